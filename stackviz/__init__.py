@@ -1,0 +1,1 @@
+"""See whether stacking helps on your data, and why."""
