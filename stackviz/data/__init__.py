@@ -1,0 +1,35 @@
+"""From a file to a typed table: `read` finds the table, `interpret` gives its columns roles, `load` does both."""
+
+from stackviz.data.builtin import BUILTINS, Builtin, Knob
+from stackviz.data.conforming import NewRows, conform
+from stackviz.data.dataset import Dataset
+from stackviz.data.interpreting import interpret
+from stackviz.data.loading import load
+from stackviz.data.options import FEATURE_ROLES, READ_FIELDS, SEPARATORS, Label, Options, Role
+from stackviz.data.raw import RawTable, Reading, Upload
+from stackviz.data.schema import Column, Schema
+from stackviz.data.sources import Source, read
+
+__all__ = [
+    "BUILTINS",
+    "FEATURE_ROLES",
+    "READ_FIELDS",
+    "SEPARATORS",
+    "Builtin",
+    "Column",
+    "Dataset",
+    "Knob",
+    "Label",
+    "NewRows",
+    "Options",
+    "RawTable",
+    "Reading",
+    "Role",
+    "Schema",
+    "Source",
+    "Upload",
+    "conform",
+    "interpret",
+    "load",
+    "read",
+]

@@ -1,0 +1,109 @@
+"""A column's cells as an Arrow array, and the spellings that mean "no value"."""
+
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+SPREADSHEET_ERRORS = ("#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
+NEVER_A_VALUE = frozenset(("", "?", "nan", "NaN", "NAN", "NaT", "<NA>", r"\N", *SPREADSHEET_ERRORS))
+MISSING = NEVER_A_VALUE | {"NA", "na", "N/A", "n/a", "N.A.", "n.a.", "None", "null", "NULL", "Null", "(null)"}
+DASHES = frozenset(("-", "--", "---", "–", "—", "."))
+# These can name a category, but among numbers or dates they can only mark a gap.
+NOT_MEASURED = (
+    MISSING | DASHES | {"none", "NONE", "missing", "Missing", "unknown", "Unknown", "Na", "nil", ".."}
+)
+
+_INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x{200b}\x{feff}]"
+
+
+def is_text(cells: pa.Array) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def is_numeric(cells: pa.Array) -> bool:
+    return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+
+
+def is_date(cells: pa.Array) -> bool:
+    return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
+
+
+def to_cells(column: pd.Series) -> pa.Array:
+    """Numbers, booleans and dates keep their type; anything else becomes text."""
+    if isinstance(column.dtype, pd.CategoricalDtype | pd.SparseDtype):
+        column = column.astype(object)
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    try:
+        cells = pa.array(
+            column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, from_pandas=True
+        )
+    except (pa.ArrowException, OverflowError, TypeError):  # mixed types, or objects unknown to Arrow
+        return _spelled(column)
+    if is_text(cells) or is_numeric(cells) or is_date(cells) or pa.types.is_boolean(cells.type):
+        return cells
+    return _spelled(column)
+
+
+def _spelled(column: pd.Series) -> pa.Array:
+    def spell(value: object) -> str:
+        return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+    values = [spell(value) for value in column]
+    return pa.array(values, pa.large_string(), mask=column.isna().to_numpy())
+
+
+def encode(cells: pa.Array) -> tuple[pa.Array, Ints]:
+    """The distinct values in order of appearance, null included, and each cell's place among them."""
+    encoded = pc.dictionary_encode(cells, null_encoding="encode")
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """Text with single spaces, no padding, nothing invisible and composed accents."""
+    if pa.types.is_boolean(cells.type):
+        return pc.if_else(cells, "True", "False")
+    if not is_text(cells):
+        return cells.cast(pa.string())
+    if pc.any(pc.match_substring_regex(cells, r"[^ -~]|  ")).as_py():
+        cells = pc.replace_substring_regex(cells, _INVISIBLE, "")
+        cells = pc.replace_substring_regex(cells, r"[\s\p{Zs}]+", " ")
+        composed = [text and unicodedata.normalize("NFC", text) for text in cells.to_pylist()]
+        cells = pa.array(composed, pa.large_string())
+    return pc.ascii_trim_whitespace(cells)
+
+
+def without(text: pa.Array, spellings: frozenset[str]) -> pa.Array:
+    """The text with these spellings turned to null."""
+    return pc.if_else(pc.is_in(text, pa.array(spellings, text.type)), pa.scalar(None, text.type), text)
+
+
+def matches(text: pa.Array, pattern: str) -> Mask:
+    return to_numpy(pc.match_substring_regex(text, pattern).fill_null(False))
+
+
+def is_blank(cells: pa.Array) -> Mask:
+    blank = (
+        pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True) if is_text(cells) else cells.is_null()
+    )
+    return to_numpy(blank)
+
+
+def to_numpy(cells: pa.Array) -> NDArray[Any]:
+    return np.asarray(cells.to_numpy(zero_copy_only=False))
+
+
+def spread(rows: int, most: int) -> Ints:
+    """At most `most` row positions, from all over the table."""
+    return np.linspace(0, rows - 1, min(rows, most)).astype(np.int64)

@@ -1,0 +1,115 @@
+"""A table that is ready to study."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from stackviz.data.cells import Ints
+from stackviz.data.dates import UNIT
+from stackviz.data.options import Label, Options
+from stackviz.data.schema import Schema
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """The usable rows with every column typed by its role. All else is derived from these five fields."""
+
+    name: str
+    frame: pd.DataFrame
+    schema: Schema
+    notes: tuple[str, ...] = ()
+    options: Options = field(default_factory=Options)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __repr__(self) -> str:
+        size = f"{len(self):,} rows, {len(self.schema.features):,} features, {len(self.classes)} classes"
+        return f"<Dataset {self.name!r}: {size} of {self.target!r}>"
+
+    @property
+    def target(self) -> str:
+        return self.schema.target
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.schema.classes
+
+    @property
+    def positive(self) -> int:
+        return self.schema.positive
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """The columns that learners see, in table order."""
+        features = self.frame[[column.name for column in self.schema.features]]
+        # Parquet may reorder categories or change a unit of time, and the schema knows better.
+        for position, column in enumerate(self.schema.features):
+            if column.role == "category":
+                values = features[column.name].astype("category")
+                features.isetitem(
+                    position, values.cat.set_categories(pd.Index(column.categories, dtype="str"))
+                )
+            elif column.role != "number":
+                features.isetitem(
+                    position, features[column.name].astype(UNIT if column.role == "date" else "str")
+                )
+        return features
+
+    @cached_property
+    def y(self) -> Ints:
+        """Each row's place among the classes."""
+        return _frozen(pd.Index(self.classes).get_indexer(self.frame[self.target]))
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        """Codes in order of appearance. A row with no group is a group of its own."""
+        if self.schema.group is None:
+            return None
+        codes, known = pd.factorize(self.frame[self.schema.group])
+        codes[codes < 0] = len(known) + np.arange((codes < 0).sum())
+        return _frozen(codes)
+
+    @cached_property
+    def times(self) -> Ints | None:
+        """Ranks from 0, equal for rows of the same moment."""
+        if self.schema.time is None:
+            return None
+        return _frozen(pd.factorize(self.frame[self.schema.time], sort=True)[0])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that can change an answer. The name, index and ignored columns are not in it."""
+        columns = self.schema.features
+        described = [(column.name, column.role, column.categories) for column in columns]
+        shape = [len(self), self.groups is None, self.times is None]
+        digest = hashlib.sha256(json.dumps([described, self.classes, shape]).encode())
+        for codes in (self.y, self.groups, self.times):
+            digest.update(b"" if codes is None else codes.tobytes())
+        numbers = self.features[[column.name for column in columns if column.role == "number"]]
+        for values in numbers.to_numpy(dtype=np.float64).T:
+            digest.update(np.where(np.isnan(values), np.nan, values).tobytes())  # NaN has many bit patterns
+        for column in columns:
+            if column.role != "number":
+                digest.update(_bytes(self.features[column.name]))
+        return digest.hexdigest()
+
+
+def _bytes(values: pd.Series) -> bytes:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return bytes(values.cat.codes.to_numpy(dtype=np.int64).tobytes())
+    if values.dtype.kind == "M":
+        return bytes(values.to_numpy().tobytes())
+    return json.dumps(values.to_numpy(dtype=object, na_value=None).tolist()).encode()
+
+
+def _frozen(codes: NDArray[Any]) -> Ints:
+    codes = codes.astype(np.int64)
+    codes.flags.writeable = False
+    return codes

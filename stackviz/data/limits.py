@@ -1,0 +1,28 @@
+"""How large a table may be. Each limit is checked as early as the format allows."""
+
+from stackviz.errors import DataError
+
+MAX_BYTES = 2**30
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 30_000
+MAX_CELLS = 500_000_000
+MAX_CLASSES = 200
+MIN_ROWS = 10
+
+
+def check_bytes(size: int, name: str, verb: str = "holds") -> None:
+    if size > MAX_BYTES:
+        raise DataError(
+            f"{name!r} {verb} more than the limit of {MAX_BYTES / 2**30:.3g} GB. Use a sample of its rows."
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise DataError(f"The table has more than the limit of {MAX_ROWS:,} rows. Use a sample of them.")
+    if columns > MAX_COLUMNS:
+        raise DataError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Use fewer.")
+    if rows * columns > MAX_CELLS:
+        raise DataError(
+            f"The table has more than the limit of {MAX_CELLS:,} cells. Use a sample of its rows."
+        )

@@ -1,0 +1,70 @@
+"""Column names: making them usable, and what they say about a column."""
+
+import re
+from collections.abc import Sequence
+
+from stackviz.data.notes import listed
+
+# The first row is as good as a statement; the later ones also turn up as features.
+_TARGET_WORDS = (
+    ("target", "class", "label", "classlabel", "outcome"),
+    ("y", "labels", "classes", "response", "churn", "churned", "diagnosis", "species", "survived"),
+    ("attrition", "exited", "fraud", "spam", "result", "status", "variety", "quality", "default"),
+)
+_COUNTED = (
+    "sample|row|record|case|serial|customer|patient|subject|account|order|phone|invoice|ticket|id|s|sl|sr"
+)
+_IDENTIFIER = re.compile(
+    rf"(?:.* )?(?:id|uuid|guid)|id .*|(?:{_COUNTED}) ?(?:id|code number|number|num|no|nr|code)"
+    r"|index|idx|row|rownames|row names|no|nr|key|serial|unnamed \d+|"
+)
+_PLACEHOLDER = re.compile(r"column_\d+|Unnamed: \d+")
+
+
+def placeholder(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def is_placeholder(name: str) -> bool:
+    return _PLACEHOLDER.fullmatch(name) is not None
+
+
+def unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A distinct name for every column, and notes on those that had to change."""
+    taken = set(written)
+    copies: dict[str, int] = {}
+    names = []
+    for position, original in enumerate(written):
+        name = stem = original or placeholder(position)
+        if stem in copies or (not original and stem in taken):
+            while name in taken:
+                copies[stem] = copies.get(stem, 1) + 1
+                name = f"{stem}_{copies[stem]}"
+        copies.setdefault(stem, 1)
+        taken.add(name)
+        names.append(name)
+    changed = [name for name, original in zip(names, written, strict=True) if name != original]
+    return names, [f"Columns with an empty or repeated name are called {listed(changed)}."] if changed else []
+
+
+def words_of(name: str) -> list[str]:
+    """'customerID' and 'Customer_Id' both give ['customer', 'id']."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def names_an_identifier(name: str) -> bool:
+    return _IDENTIFIER.fullmatch(" ".join(words_of(name))) is not None
+
+
+def names_a_date(name: str) -> bool:
+    return not {"date", "datum", "fecha"}.isdisjoint(words_of(name))
+
+
+def target_rank(name: str) -> int | None:
+    """How surely the name marks a target, 0 being the surest; None if it does not."""
+    words = words_of(name)
+    whole = "".join(words[1:] if words[:1] in (["is"], ["has"]) else words)
+    for rank, telling in enumerate(_TARGET_WORDS):
+        if whole in telling:
+            return rank
+    return len(_TARGET_WORDS) if {"target", "label", "outcome", "churn"} & set(words) else None
