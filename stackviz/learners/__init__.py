@@ -1,0 +1,1 @@
+"""What can be stacked: the catalogue, the preparation of columns, and the ways of combining."""

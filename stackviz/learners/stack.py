@@ -1,0 +1,173 @@
+"""A stack as the user describes it: which learners, combined how."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from stackviz.errors import SettingError
+from stackviz.learners.catalogue import CATALOGUE
+from stackviz.learners.combiners import COMBINERS
+
+STACK, AVERAGE, VOTE = RESERVED = ("stack", "plain average", "majority vote")
+
+Features = Literal["probabilities", "labels"]
+Final = Literal["refit", "average"]
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Learner:
+    """A catalogue learner with its own settings, such as `Learner("forest", n_estimators=300)`.
+
+    `columns` limits it to some of the table's columns. In place of a key it takes any scikit-learn classifier.
+    """
+
+    kind: Any
+    name: str | None
+    columns: tuple[str, ...] | None
+    settings: Mapping[str, Any] = field(hash=False)
+
+    def __init__(
+        self, kind: Any, /, name: str | None = None, columns: Iterable[str] | None = None, **settings: Any
+    ) -> None:
+        if isinstance(kind, str):
+            if kind not in CATALOGUE:
+                raise SettingError(f"There is no learner {kind!r}. Choose from: {', '.join(CATALOGUE)}.")
+            settings = CATALOGUE[kind].checked(settings)
+        elif isinstance(kind, type) or not (hasattr(kind, "fit") and hasattr(kind, "get_params")):
+            raise SettingError(f"A learner is a catalogue key or a scikit-learn classifier object; got {kind!r}.")
+        if columns is not None:
+            columns = (columns,) if isinstance(columns, str) else tuple(columns)
+        vars(self).update(kind=kind, name=name, columns=columns, settings=settings)
+
+    @property
+    def key(self) -> str | None:
+        """The catalogue key, or None for a user's own estimator."""
+        return self.kind if isinstance(self.kind, str) else None
+
+    @property
+    def label(self) -> str:
+        return self.name or self.key or type(self.kind).__name__
+
+    def but(self, **changes: Any) -> "Learner":
+        """The same learner with another name, other columns or other settings."""
+        return Learner(self.kind, **{"name": self.name, "columns": self.columns, **self.settings, **changes})
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.key is None:
+            raise SettingError(f"{self.label!r} is your own estimator, which cannot be written as settings.")
+        return {"key": self.key, **self._arguments()}
+
+    def _arguments(self) -> dict[str, Any]:
+        name = {"name": self.name} if self.name not in (None, self.key) else {}
+        return name | ({} if self.columns is None else {"columns": list(self.columns)}) | dict(self.settings)
+
+    def __repr__(self) -> str:
+        arguments = "".join(f", {name}={value!r}" for name, value in self._arguments().items())
+        return f"Learner({self.kind!r}{arguments})"
+
+
+@dataclass(frozen=True, init=False)
+class Stack:
+    """Base learners and the way they are combined.
+
+    A learner is a catalogue key, a `Learner`, or a `(name, estimator)` pair. `meta` is a combiner's key,
+    or any learner. `final` says which base models predict new rows: one refitted on all training rows, or
+    the average of the fold models. `passthrough` shows the meta learner the original columns too.
+    """
+
+    learners: tuple[Learner, ...]
+    meta: "str | Learner"
+    features: Features
+    final: Final
+    passthrough: bool
+
+    def __init__(
+        self,
+        learners: Iterable[Any],
+        meta: Any = "pool",
+        features: Features = "probabilities",
+        final: Final = "refit",
+        passthrough: bool = False,
+    ) -> None:
+        members = _named([_learner(one) for one in ([learners] if isinstance(learners, str) else learners)])
+        if not members:
+            raise SettingError("A stack needs at least one base learner.")
+        if isinstance(meta, str) and meta not in COMBINERS | CATALOGUE:
+            raise SettingError(f"There is no meta learner {meta!r}. Choose from: {', '.join(COMBINERS | CATALOGUE)}.")
+        if not (isinstance(meta, str) and meta in COMBINERS):
+            meta = _learner(meta)
+        elif passthrough:
+            raise SettingError(f"{meta} only weighs the learners. Passthrough needs a meta learner such as logistic.")
+        if features not in ("probabilities", "labels"):
+            raise SettingError(f"features must be 'probabilities' or 'labels'; got {features!r}.")
+        if final not in ("refit", "average"):
+            raise SettingError(f"final must be 'refit' or 'average'; got {final!r}.")
+        vars(self).update(learners=members, meta=meta, features=features, final=final, passthrough=bool(passthrough))
+
+    @property
+    def names(self) -> list[str]:
+        return [learner.label for learner in self.learners]
+
+    @property
+    def meta_name(self) -> str:
+        return self.meta if isinstance(self.meta, str) else self.meta.label
+
+    @property
+    def is_single(self) -> bool:
+        """Whether this is just one learner, its probabilities untouched."""
+        return len(self.learners) == 1 and self.meta == "mean" and self.final == "refit"
+
+    def but(self, **changes: Any) -> "Stack":
+        """The same stack with some arguments changed. A combiner switches passthrough off."""
+        if isinstance(changes.get("meta"), str) and changes["meta"] in COMBINERS:
+            changes.setdefault("passthrough", False)
+        return Stack(**vars(self) | changes)
+
+    def only(self, names: Iterable[str]) -> "Stack":
+        """The same stack over some of its learners."""
+        kept = set(names)
+        return self.but(learners=[learner for learner in self.learners if learner.label in kept])
+
+    def to_dict(self) -> dict[str, Any]:
+        meta = self.meta if isinstance(self.meta, str) else self.meta.to_dict()
+        return vars(self) | {"learners": [learner.to_dict() for learner in self.learners], "meta": meta}
+
+    @classmethod
+    def from_dict(cls, described: Mapping[str, Any]) -> Self:
+        known = cls.__dataclass_fields__.keys()
+        if not isinstance(described, Mapping) or "learners" not in described or described.keys() - known:
+            raise SettingError(f"A stack is described by: {', '.join(known)}; got {described!r}.")
+        return cls(**described)
+
+    def __str__(self) -> str:
+        if self.is_single:
+            return f"{self.names[0]} alone"
+        return f"{self.meta_name} over {', '.join(self.names)}" + (" (labels)" if self.features == "labels" else "")
+
+
+def _learner(given: Any) -> Learner:
+    match given:
+        case Learner():
+            return given
+        case {"key": key, **arguments}:
+            return Learner(key, **arguments)
+        case (str(name), inner):
+            return _learner(inner).but(name=name)
+    return Learner(given)
+
+
+def _named(learners: list[Learner]) -> tuple[Learner, ...]:
+    """Give each learner a name of its own: tree, tree_2, and so on."""
+    taken = [learner.name for learner in learners if learner.name]
+    for name in taken:
+        if name in RESERVED or taken.count(name) > 1:
+            raise SettingError(f"The learner name {name!r} is taken. Each learner needs one of its own.")
+    named = []
+    for learner in learners:
+        name, number = learner.label, 1
+        while not learner.name and name in taken:
+            number += 1
+            name = f"{learner.label}_{number}"
+        taken.append(name)
+        named.append(learner.but(name=name))
+    return tuple(named)
