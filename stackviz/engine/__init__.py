@@ -1,0 +1,1 @@
+"""Plans, and the running of the fits that they ask for."""
