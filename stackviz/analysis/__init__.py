@@ -1,0 +1,1 @@
+"""A result, and the tables that explain it. Nothing here trains a base learner or draws."""

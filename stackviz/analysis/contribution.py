@@ -1,0 +1,107 @@
+"""Who contributes: the meta learner's weights, and what the stack loses without each learner."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stackviz.analysis.predictions import Predictions, remembered
+from stackviz.analysis.scores import times
+from stackviz.analysis.verdict import verdict
+from stackviz.arrays import Floats, thinned
+from stackviz.engine.meta import fit_meta, inner_table, scored_table
+from stackviz.learners.entry import Shape
+from stackviz.learners.recipe import Member
+from stackviz.learners.stack import Stack
+
+MOST_CELLS = 150_000  # of a meta learner's table, when it is trained once for every learner left out
+PATIENCE = 3.0  # seconds for all those fits; a slower meta learner is stood in for
+
+
+def weights(result: Predictions) -> pd.DataFrame:
+    """The meta learner's weight on each learner, a row for each outer fold (and class, for `mlr`).
+
+    The table is empty for a meta learner that has no weights.
+    """
+    found = {fold: fit.weights for fold, fit in enumerate(result.meta_fits[:-1]) if fit.weights is not None}
+    if result.stack.meta == "mlr":
+        tables = {fold: pd.DataFrame(own, result.classes, result.learners) for fold, own in found.items()}
+        return pd.concat(tables, names=["fold", "class"])
+    return pd.DataFrame(list(found.values()), pd.Index(found, name="fold"), result.learners)
+
+
+def _rows_for_dropping(result: Predictions) -> int:
+    return max(2000, MOST_CELLS // (len(result.learners) * len(result.classes)))
+
+
+def dropping_meta(result: Predictions) -> str | Member:
+    """The meta learner behind `drop_one`: the stack's own, or `pool` if that would take too long."""
+    if isinstance(result.meta, str):
+        return result.meta
+    learners, classes = len(result.learners), len(result.classes)
+    columns = learners * (1 if classes == 2 else classes) + result.stack.passthrough * result.data.features.shape[1]
+    shape = Shape(min(len(result.plan.final.inner_rows), _rows_for_dropping(result)), columns, classes)
+    return "pool" if result.meta.seconds(shape) * (learners + 1) * len(result.plan.outer) > PATIENCE else result.meta
+
+
+@remembered
+def drop_one(result: Predictions) -> pd.DataFrame:
+    """How much worse the nested score gets without each learner, with its interval. Negative: it does harm."""
+    plan, stack, fits, meta = result.plan, result.stack, list(result.fits.values()), dropping_meta(result)
+    if len(fits) < 2:
+        return pd.DataFrame(columns=["loss", "low", "high"], dtype=float)
+    judge, _ = result.sample()
+    everyone = list(range(len(fits)))
+    teams = [everyone, *([i for i in everyone if i != out] for out in everyone)]
+    answers: list[list[Floats]] = [[] for _ in teams]
+    for part in judge.parts:
+        level, asked = plan.outer[judge.folds[part.start]], judge.rows[part]
+        at = thinned(np.arange(len(level.inner_rows)), _rows_for_dropping(result))
+        inner = [said[at] for said in inner_table(plan, fits, level, stack.features)]
+        places = level.scored.searchsorted(asked)
+        scored = [said[places] for said in scored_table(plan, fits, level, stack.features, stack.final)]
+        for team, own in zip(teams, answers, strict=True):
+            known, new = [inner[i] for i in team], [scored[i] for i in team]
+            own.append(fit_meta(meta, result.table, level.inner_rows[at], known, asked, new).probabilities)
+    whole, *without = map(np.vstack, answers)
+    losses = [(-gain + 0.0, -high, -low) for gain, low, high in judge.gains(without, whole)]
+    return pd.DataFrame(losses, index=result.learners, columns=["loss", "low", "high"])
+
+
+@dataclass(frozen=True)
+class Step:
+    """A suggestion, and the stack that follows it."""
+
+    action: str
+    reason: str
+    stack: Stack
+
+    def __str__(self) -> str:
+        return f"{self.action}: {self.reason}"
+
+
+@remembered
+def next_step(result: Predictions) -> Step | None:
+    """The one most useful change. It follows measured loss, since a poor learner often looks the most diverse."""
+    table, metric, seconds = drop_one(result).dropna(), result.metric, times(result)["fit_seconds"]
+    if table.empty:
+        return None
+
+    def drop(name: str, reason: str) -> Step:
+        return Step(f"Drop {name}", reason, result.stack.only(set(result.learners) - {name}))
+
+    if table.high.min() < 0:
+        name = table.loss[table.high < 0].idxmin()
+        return drop(name, f"the stack is better without it, by {metric.amount(-table.loss[name])}.")
+    if len(idle := table.index[(table.loss <= verdict(result).margin / 2) & (table.low <= 0)]):
+        name = seconds[idle].idxmax()
+        share, loss = seconds[name] / seconds[result.learners].sum(), table.loss[name]
+        worth = f"only {metric.amount(loss)}" if loss > 0 else "nothing measurable"
+        return drop(name, f"it takes {share:.0%} of the training time and contributes {worth}.")
+    name, present = table.loss.idxmax(), {learner.key for learner in result.stack.learners}
+    reason = f"every learner earns its place, {name} most ({metric.amount(table.loss[name])}), so try another kind."
+    fresh = next(
+        (key for key in ("boosting", "svm", "extra_trees", "logistic", "knn", "mlp") if key not in present),
+        None,
+    )
+    return Step(f"Add {fresh}", reason, result.stack.but(learners=[*result.stack.learners, fresh])) if fresh else None

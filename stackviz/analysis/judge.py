@@ -1,0 +1,76 @@
+"""Scores, their intervals, and paired differences on one fixed set of rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from stackviz.analysis.metrics import Metric
+from stackviz.arrays import Floats, Ints, thinned
+
+# In standard errors. Folds share training rows, so the usual 1.96 covers the truth too seldom.
+REACH = 2.5
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Knows the truth about some rows, listed fold by fold. `said` is (rows, classes) in the same order."""
+
+    metric: Metric
+    rows: Ints
+    y: Ints
+    folds: Ints
+    units: Ints  # errors are summed within a unit: its rows are not independent
+    positive: int
+
+    @cached_property
+    def parts(self) -> list[slice]:
+        edges = [0, *(np.flatnonzero(np.diff(self.folds)) + 1).tolist(), len(self.y)]
+        return [slice(start, end) for start, end in pairwise(edges)]
+
+    def by(self, metric: Metric) -> "Judge":
+        return replace(self, metric=metric)
+
+    def sample(self, most: int) -> tuple["Judge", Ints]:
+        """A judge of at most this many of the rows, and their places."""
+        at = thinned(np.arange(len(self.y)), most)
+        return replace(self, rows=self.rows[at], y=self.y[at], folds=self.folds[at], units=self.units[at]), at
+
+    def tallies(self, said: Floats) -> Floats:
+        return np.array([self.metric.tally(self.y[part], said[part], self.positive) for part in self.parts])
+
+    def score(self, said: Floats) -> float:
+        return float(self.metric.finish(self.tallies(said).sum(axis=0)))
+
+    def fold_scores(self, said: Floats) -> Floats:
+        return self.metric.finish(self.tallies(said))  # type: ignore[no-any-return]
+
+    def weigh(self, said: Floats) -> tuple[float, Floats]:
+        """The score, and each row's influence on it."""
+        total = self.tallies(said).sum(axis=0)
+        pulls = [self.metric.influence(self.y[part], said[part], self.positive, total) for part in self.parts]
+        return float(self.metric.finish(total)), np.concatenate(pulls)
+
+    def interval(self, said: Floats) -> Interval:
+        return self._around(*self.weigh(said))
+
+    def gains(self, candidates: list[Floats], reference: Floats) -> list[Interval]:
+        """How much better each is than the reference, row for row. Positive is better, also for a loss."""
+        base, base_pull = self.weigh(reference)
+        return [
+            self._around(self.metric.sign * (score - base) + 0.0, pull - base_pull)
+            for score, pull in map(self.weigh, candidates)
+        ]
+
+    def _around(self, value: float, influence: Floats) -> Interval:
+        sums, count = np.bincount(self.units, influence), np.count_nonzero(np.bincount(self.units))
+        reach = REACH * float(np.sqrt(sums @ sums * count / max(count - 1, 1)))
+        return Interval(value, value - reach, value + reach)

@@ -1,0 +1,136 @@
+"""Was stacking worth it? The stack against the best single learner, chosen without sight of the scored rows."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stackviz.analysis.judge import Interval
+from stackviz.analysis.metrics import Metric
+from stackviz.analysis.predictions import Predictions, remembered
+from stackviz.analysis.scores import times
+from stackviz.arrays import Floats
+from stackviz.engine.meta import inner_table, scored_table, train_meta
+from stackviz.engine.plan import Level
+from stackviz.learners.stack import AVERAGE, STACK, VOTE, Stack
+
+Outcome = Literal["better", "worse", "equal", "unclear"]
+
+
+class Rival(NamedTuple):
+    name: str  # the pick from all training rows: the learner to use alone
+    picks: tuple[str, ...]  # the pick inside each outer fold
+    said: Floats  # what those picks said of their folds
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    outcome: Outcome
+    best: str
+    gain: Interval  # positive where the stack is better, also for a loss
+    margin: float
+    metric: Metric
+    score: float
+    rival_score: float
+    slowdown: float
+    picks: tuple[str, ...]
+    alone: Stack  # the best learner, ready to run or export
+    stacked: bool = True
+
+    @property
+    def headline(self) -> str:
+        if not self.stacked:
+            return f"{self.best} on its own"
+        return {"better": "Stacking helps", "unclear": "Too close to call"}.get(self.outcome, f"Use {self.best} alone")
+
+    @property
+    def reason(self) -> str:
+        metric, (gain, low, high) = self.metric, self.gain
+        if not self.stacked:
+            return f"it scores {metric.show(self.score)} {metric.name}. Add a learner to see whether stacking helps."
+        if np.isnan(low):
+            return f"{metric.name} is undefined on these predictions. Try another metric."
+        adds, loses = ("saves", "adds") if metric.unit == "loss" else ("adds", "loses")
+        slower = f"{self.slowdown:,.0f}" if self.slowdown >= 9.5 else f"{self.slowdown:.2g}"
+        cost, rival = f"takes {slower} times as long to train", f"the best single learner, {self.best}"
+        match self.outcome:
+            case "better":
+                span = f"{metric.number(low)} to {metric.number(high)}"
+                return f"it {adds} {metric.amount(gain)} ({span}) over {rival}, and {cost}."
+            case "worse":
+                span = f"{metric.number(-high)} to {metric.number(-low)}"
+                return f"stacking {loses} {metric.amount(-gain)} ({span}) and {cost}."
+            case "equal":
+                most = f"at most {metric.amount(high)}" if high > 0 else "nothing"
+                return f"stacking {adds} {most} and {cost}."
+        change = f"{adds if gain > 0 else loses} {metric.amount(abs(gain))} against" if gain else "ties with"
+        span = f"{metric.number(low, signed=True)} to {metric.number(high, signed=True)}"
+        return f"the stack {change} {rival}, but its true gain could be {span}. It {cost}."
+
+    def __str__(self) -> str:
+        return f"{self.headline}: {self.reason}"
+
+    __repr__ = __str__
+
+
+def outcome_of(gain: Interval, margin: float) -> Outcome:
+    if -margin <= gain.low and gain.high <= margin:
+        return "equal"
+    return "better" if gain.low > 0 else "worse" if gain.high < 0 else "unclear"
+
+
+def margin_of(result: Predictions, reference: float) -> float:
+    """A difference too small to matter: half a point, or 1% of a loss."""
+    if result.metric.unit == "loss":
+        return reference * (0.01 if result.design.margin is None else result.design.margin)
+    return 0.005 if result.design.margin is None else result.design.margin
+
+
+@remembered
+def rival(result: Predictions) -> Rival:
+    *outer, (best, _) = [_pick(result, level) for level in result.plan.levels]
+    return Rival(best, tuple(name for name, _ in outer), np.vstack([said for _, said in outer]))
+
+
+def _pick(result: Predictions, level: Level) -> tuple[str, Floats]:
+    fits = list(result.fits.values())
+    judge, at = result.judge_of(level.inner_rows).sample(max(5000, 200_000 // len(result.classes)))
+    inner = [said[at] for said in inner_table(result.plan, fits, level)]
+    if result.metric.unit != "loss":
+        best = result.metric.best([judge.score(said) for said in inner])
+        return result.learners[best], scored_table(result.plan, [fits[best]], level)[0]
+    # A stack recalibrates its learners. Without the same help for the rival, that alone would win.
+    pools = [train_meta("pool", result.table, judge.rows, [said]) for said in inner]
+    best = result.metric.best([judge.score(pool.predict([said])) for pool, said in zip(pools, inner, strict=True)])
+    scored = scored_table(result.plan, [fits[best]], level)
+    return result.learners[best], pools[best].predict(scored) if len(level.scored) else scored[0]
+
+
+@remembered
+def verdict(result: Predictions) -> Verdict:
+    judge, best, seconds = result.judge(), rival(result), times(result)["fit_seconds"]
+    (gain,), rival_score = judge.gains([result.said(STACK)], best.said), judge.score(best.said)
+    margin, stacked = margin_of(result, rival_score), len(result.learners) > 1 or result.stack.passthrough
+    learner = result.stack.only([best.name]).learners
+    return Verdict(
+        outcome=outcome_of(gain, margin),
+        best=best.name,
+        gain=gain,
+        margin=margin,
+        metric=result.metric,
+        score=judge.score(result.said(STACK)),
+        rival_score=rival_score,
+        slowdown=seconds[STACK] / seconds[best.name],
+        picks=best.picks,
+        alone=Stack(learner, meta="pool" if result.metric.unit == "loss" else "mean"),
+        stacked=stacked,
+    )
+
+
+@remembered
+def differences(result: Predictions) -> pd.DataFrame:
+    """Each learner, both baselines and the stack as a paired gain over the best single learner."""
+    names = [*result.learners, *([AVERAGE, VOTE] if len(result.learners) > 1 else []), STACK]
+    gains = result.judge().gains([result.said(name) for name in names], rival(result).said)
+    return pd.DataFrame(gains, index=names, columns=["gain", "low", "high"])
