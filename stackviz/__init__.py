@@ -1,1 +1,56 @@
 """See whether stacking helps on your data, and why."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stackviz.errors import CancelledError, DataError, LearnerError, SettingError, StackvizError
+
+if TYPE_CHECKING:
+    from stackviz import plot as plot
+    from stackviz.analysis.compare import compare as compare
+    from stackviz.analysis.result import Result as Result
+    from stackviz.analysis.threshold import Threshold as Threshold
+    from stackviz.data import Dataset as Dataset
+    from stackviz.data import load as load
+    from stackviz.engine.estimator import StackingClassifier as StackingClassifier
+    from stackviz.engine.progress import Progress as Progress
+    from stackviz.export.model_file import load_model as load_model
+    from stackviz.export.model_file import save_model as save_model
+    from stackviz.export.report import report as report
+    from stackviz.learners.stack import Learner as Learner
+    from stackviz.learners.stack import Stack as Stack
+    from stackviz.study import Study as Study
+
+__version__ = "0.1.0"
+
+# Imported on first use: scikit-learn takes seconds, which `--help` and the first paint should not wait for.
+_HOMES = {
+    "Dataset": "data",
+    "Learner": "learners.stack",
+    "Progress": "engine.progress",
+    "Result": "analysis.result",
+    "Stack": "learners.stack",
+    "StackingClassifier": "engine.estimator",
+    "Study": "study",
+    "Threshold": "analysis.threshold",
+    "compare": "analysis.compare",
+    "load": "data",
+    "load_model": "export.model_file",
+    "report": "export.report",
+    "save_model": "export.model_file",
+}
+
+__all__ = ["CancelledError", "DataError", "LearnerError", "SettingError", "StackvizError", "plot"]
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("stackviz.plot")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stackviz' has no attribute {name!r}")
+    return getattr(import_module(f"stackviz.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,6 @@
+"""The one door to the engine: runs, sweeps, searches and trained models."""
+
+from stackviz.study.spec import Spec
+from stackviz.study.study import Study
+
+__all__ = ["Spec", "Study"]

@@ -1,0 +1,190 @@
+"""Ready-made comparisons, each ending in a sentence worked out from its own numbers. To add one, add a function."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stackviz.analysis.compare import Comparison, compare
+from stackviz.analysis.judge import Interval
+from stackviz.analysis.metrics import Metric
+from stackviz.analysis.result import Result
+from stackviz.engine.meta import fit_meta, inner_table
+from stackviz.engine.progress import Progress
+from stackviz.errors import SettingError
+from stackviz.learners.stack import STACK, Learner, Stack
+
+if TYPE_CHECKING:
+    from stackviz.study.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    title: str
+    sentence: str
+    table: pd.DataFrame  # a row for each thing compared: `score`, `low`, `high`
+    results: Mapping[str, Result]  # for the rows that are experiments
+    metric: Metric
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a lesson works with."""
+
+    study: "Study"
+    stack: Stack
+    progress: Progress
+
+    def run(self, stacks: Mapping[str, Stack], studies: Iterable["Study"] | None = None) -> Comparison:
+        results = {}
+        for step, (name, study) in enumerate(zip(stacks, studies or [self.study] * len(stacks), strict=True)):
+            self.progress.step, self.progress.share = (step, len(stacks)), 0.0
+            results[name] = study.run(stacks[name], self.progress)
+        return compare(results, metric=self.study.metric.key)
+
+    def several(self) -> Stack:
+        if len(self.stack.learners) < 2:
+            raise SettingError("This study needs a stack of at least two learners.")
+        return self.stack
+
+
+Told = tuple[str, pd.DataFrame, Mapping[str, Result]]
+
+
+class Lesson(NamedTuple):
+    title: str
+    teach: Callable[[Bench], Told]
+
+
+LESSONS: dict[str, Lesson] = {}
+
+
+def _lesson(title: str) -> Callable[[Callable[[Bench], Told]], None]:
+    def register(teach: Callable[[Bench], Told]) -> None:
+        LESSONS[teach.__name__] = Lesson(title, teach)
+
+    return register
+
+
+def lesson(study: "Study", key: str, stack: Stack | None = None, progress: Progress | None = None) -> Finding:
+    """Run one of `LESSONS` on this study, starting from a stack."""
+    if key not in LESSONS:
+        raise SettingError(f"There is no lesson {key!r}. Choose from: {', '.join(LESSONS)}.")
+    sentence, table, results = LESSONS[key].teach(Bench(study, stack or study.default_stack, progress or Progress()))
+    return Finding(LESSONS[key].title, sentence, table[["score", "low", "high"]], results, study.metric)
+
+
+def _ranked(found: Comparison) -> list[str]:
+    return list(found.table.score.mul(-found.metric.sign).sort_values(kind="stable").index)
+
+
+def _winner(found: Comparison) -> Told:
+    best, second, *_ = _ranked(found)
+    lead = f"The best score is {found.metric.show(found.table.score[best])} {found.metric.name}, by {best}."
+    return f"{lead} {replace(found, reference=second).sentence(best)}", found.table, found.results
+
+
+@_lesson("Alike against diverse learners")
+def diversity(bench: Bench) -> Told:
+    teams = {
+        "three nearest-neighbour models": Stack([Learner("knn", n_neighbors=k) for k in (9, 10, 11)]),
+        "neighbours, logistic and extra trees": Stack(["knn", "logistic", "extra_trees"]),
+    }
+    found, parts = bench.run(teams), []
+    for name, result in found.results.items():
+        alike = result.error_correlation().to_numpy()[np.triu_indices(3, 1)].mean()
+        errors = "some make no errors" if np.isnan(alike) else f"errors correlate at {alike:.2f}"
+        gain = found.metric.number(result.verdict.gain.value, signed=True)
+        parts.append(f"With {name}, {errors} and stacking gains {gain} over the best of them.")
+    return " ".join([*parts, found.sentence(list(teams)[1])]), found.table, found.results
+
+
+@_lesson("Each learner in turn as the meta learner")
+def rotation(bench: Bench) -> Told:
+    stack = bench.several()
+    turns = {
+        f"{one.label} on top": stack.only(set(stack.names) - {one.label}).but(meta=one.but(columns=None))
+        for one in stack.learners
+    }
+    return _winner(bench.run(turns))
+
+
+@_lesson("Bagging against boosting against stacking")
+def families(bench: Bench) -> Told:
+    alone = {
+        name: Stack([key], "mean") for name, key in (("one tree", "tree"), *((k, k) for k in ("bagging", "boosting")))
+    }
+    return _winner(bench.run(alone | {"stacking": bench.stack}))
+
+
+@_lesson("Labels against probabilities")
+def features(bench: Bench) -> Told:
+    return _winner(bench.run({kind: bench.stack.but(features=kind) for kind in ("labels", "probabilities")}))
+
+
+@_lesson("How many learners are enough")
+def size(bench: Bench) -> Told:
+    stack = bench.several()  # learners join in the stack's own order: ranking them by score would flatter
+    stacks = {
+        f"{n + 1}: {'+ ' * bool(n)}{name}": stack.only(stack.names[: n + 1]) for n, name in enumerate(stack.names)
+    }
+    found = replace(bench.run(stacks), reference=list(stacks)[-1])
+    count = int(np.argmax(~(found.table.gain_high < 0))) + 1
+    score, full = (found.metric.show(found.table.score.iloc[i]) for i in (count - 1, -1))
+    sentence = (
+        f"Adding learners in order, the first {count} of {len(stacks)} ({', '.join(stack.names[:count])}) are "
+        f"within noise of them all: {score} against {full} {found.metric.name}."
+    )
+    return sentence, found.table, found.results
+
+
+@_lesson("How much the seed matters")
+def seeds(bench: Bench) -> Told:
+    tried = [bench.study.design.seed + step for step in range(5)]
+    found = bench.run({f"seed {seed}": bench.stack for seed in tried}, [bench.study.but(seed=seed) for seed in tried])
+    scores, metric = found.table.score, found.metric
+    ahead = sum(result.verdict.gain.value > 0 for result in found.results.values())
+    sentence = (
+        f"The seed alone moves the stack from {metric.show(scores.min())} to {metric.show(scores.max())}, a range "
+        f"of {metric.amount(np.ptp(scores))}. It is ahead of the best single learner under {ahead} of 5 seeds."
+    )
+    return sentence, found.table, found.results
+
+
+@_lesson("The leak: in-sample, shortcut and nested scores")
+def leak(bench: Bench) -> Told:
+    data, metric = bench.study.data, bench.study.metric
+    order = np.random.default_rng(bench.study.design.seed).permutation(len(data))
+    noise = replace(data, frame=data.frame.assign(**{data.target: data.frame[data.target].array.take(order)}))
+    found = bench.run(dict.fromkeys(("real", "shuffled"), bench.stack), [bench.study, bench.study.but(noise)])
+    rows: dict[str, Any] = {}
+    for labels, result in found.results.items():
+        rows[f"{labels} labels, in-sample"] = result.judge("train").interval(result.said(STACK, "train"))
+        rows[f"{labels} labels, shortcut"] = shortcut(result)
+        rows[f"{labels} labels, nested"] = result.judge().interval(result.said(STACK))
+    real, fake = ([metric.show(row.value) for row in list(rows.values())[i : i + 3]] for i in (0, 3))
+    sentence = (
+        f"Shuffled labels hold nothing to learn, and always guessing the majority scores "
+        f"{metric.show(found.results['shuffled'].baseline())} {metric.name}. There the stack scores {fake[0]} on its "
+        f"own training rows, {fake[1]} by the shortcut and {fake[2]} nested. On the real labels the three are "
+        f"{real[0]}, {real[1]} and {real[2]}. Only the nested score comes from rows that no part of the stack saw."
+    )
+    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=["score", "low", "high"])
+    return sentence, table, {"real labels, nested": found.results["real"]}
+
+
+def shortcut(result: Result) -> Interval:
+    """The score that leaks: the meta learner cross-validated on the one out-of-fold table."""
+    plan, level = result.plan, result.plan.final
+    said, rows = inner_table(plan, list(result.fits.values()), level, result.stack.features), level.inner_rows
+    parts = plan.fold_ids[rows] if len(np.unique(plan.fold_ids[rows])) > 1 else np.arange(len(rows)) % 2
+    order, answers = np.argsort(parts, kind="stable"), []
+    for part in np.unique(parts):
+        known, new = ([one[mask] for one in said] for mask in (parts != part, parts == part))
+        answers.append(fit_meta(result.meta, result.table, rows[parts != part], known, rows[parts == part], new))
+    return result.judge_of(rows[order], parts[order]).interval(np.vstack([fit.probabilities for fit in answers]))

@@ -1,0 +1,107 @@
+"""A trained stack that takes raw tables."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from stackviz.analysis.metrics import METRICS, FromCounts
+from stackviz.arrays import Floats, Ints, one_hot
+from stackviz.data import Dataset, Schema, conform, load
+from stackviz.engine.assemble import TrainedStack, assemble
+from stackviz.engine.design import Design
+from stackviz.engine.plan import inner_splits
+from stackviz.engine.progress import Progress
+from stackviz.engine.runner import Runner
+from stackviz.engine.train import Table
+from stackviz.errors import SettingError
+from stackviz.learners.recipe import recipe_of
+from stackviz.learners.stack import Stack
+
+BATCH = 50_000  # rows predicted at a time
+
+
+class Scored(NamedTuple):
+    table: pd.DataFrame  # the input's columns, `prediction`, and `probability_<class>`
+    notes: tuple[str, ...]
+    scores: pd.Series | None  # if the input held the target
+
+
+class StackModel(ClassifierMixin, BaseEstimator):
+    """What `Study.fit` returns. With a `threshold`, a row is positive from that probability up."""
+
+    def __init__(self, stack: Stack, design: Design | None = None, threshold: float | None = None) -> None:
+        self.stack, self.design, self.threshold = stack, design, threshold
+
+    def train(self, data: Dataset, runner: Runner, progress: Progress) -> Self:
+        design = self.design or Design()
+        if self.threshold is not None and not (len(data.classes) == 2 and 0 <= self.threshold <= 1 + 1e-9):
+            raise SettingError(f"A threshold needs two classes and a value from 0 to 1; got {self.threshold!r}.")
+        recipe, splits = (
+            recipe_of(self.stack, design.seed, data.classes),
+            inner_splits(data, design, with_test=True),
+        )
+        trained, _, _ = assemble(recipe, Table.of(data, design.balanced), splits, runner, progress)
+        return self.restore(data.schema, trained)
+
+    def restore(self, schema: Schema, trained: TrainedStack) -> Self:
+        self.schema_, self.trained_ = schema, trained
+        self.classes_ = pd.Index(schema.classes, tupleize_cols=False).to_numpy()
+        return self
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train afresh on other rows, as `cross_val_score` does with a clone."""
+        frame = pd.DataFrame(X).rename(columns=str).assign(**{"stackviz target": np.asarray(y)})
+        design = self.design or Design()
+        if isinstance(design.folds, tuple):
+            raise SettingError("This model's folds were given row by row, so it cannot be trained on other rows.")
+        return self.train(load(frame, "stackviz target"), Runner(n_jobs=1), Progress())
+
+    def predict_proba(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self._answers(conform(self.schema_, X).features)[0]
+
+    def predict(self, X: Any) -> Any:
+        decided = self._decide(self.predict_proba(X))
+        return self.classes_[decided]
+
+    def score_rows(self, source: Any, learners: bool = False, ranked: bool = False, **reading: Any) -> Scored:
+        """Predict a file or table. `learners` adds each learner's answers; `ranked` puts the likeliest first."""
+        check_is_fitted(self)
+        rows, labels = conform(self.schema_, source, **reading), self.schema_.classes
+        said, *own = self._answers(rows.features)
+        decided = self._decide(said)
+        added = {"prediction": self.classes_[decided]} | {f"probability_{c}": said[:, i] for i, c in enumerate(labels)}
+        for name, one in zip(self.trained_.models, own, strict=True) if learners else ():
+            added[f"{name}_prediction"] = self.classes_[one.argmax(axis=1)]
+            added |= {f"{name}_probability_{c}": one[:, i] for i, c in enumerate(labels)}
+        kept = rows.frame.rename(columns={name: f"{name} (input)" for name in added})
+        table = pd.concat([kept, pd.DataFrame(added, index=kept.index)], axis=1)
+        if ranked:
+            key = said[:, self.schema_.positive] if len(labels) == 2 else said.max(axis=1)
+            table = table.take(np.argsort(-key, kind="stable"))
+        return Scored(table, tuple(rows.notes), None if rows.y is None else self._scores(rows.y, said, decided))
+
+    def _answers(self, features: pd.DataFrame) -> list[Floats]:
+        """The stack's probabilities, then each learner's."""
+        if not len(features):
+            return [np.empty((0, len(self.classes_)))] * (1 + len(self.trained_.models))
+        batches = [self.trained_.answers(features.iloc[i : i + BATCH]) for i in range(0, len(features), BATCH)]
+        return [np.vstack(pieces) for pieces in zip(*batches, strict=True)]
+
+    def _decide(self, said: Floats) -> Ints:
+        if self.threshold is None:
+            return said.argmax(axis=1)  # type: ignore[no-any-return]
+        positive = self.schema_.positive
+        return np.where(said[:, positive] >= self.threshold, positive, 1 - positive)
+
+    def _scores(self, y: Ints, said: Floats, decided: Ints) -> pd.Series | None:
+        if not len(at := np.flatnonzero(y >= 0)):
+            return None
+        votes, scores = one_hot(decided[at], said.shape[1]), {}
+        for key, metric in METRICS.items():
+            tally = metric.tally(y[at], votes if isinstance(metric, FromCounts) else said[at], self.schema_.positive)
+            scores[key] = float(metric.finish(tally))
+        return pd.Series(scores)
