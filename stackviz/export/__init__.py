@@ -1,0 +1,1 @@
+"""The ways out: tables, a script, a model file and a report."""
