@@ -1,4 +1,4 @@
-"""From a file to a typed table: `read` finds the table, `interpret` gives its columns roles, `load` does both."""
+"""From a file to a typed table: `read` finds it, `interpret` gives its columns roles, `load` does both."""
 
 from stackviz.data.builtin import BUILTINS, Builtin, Knob
 from stackviz.data.conforming import NewRows, conform

@@ -42,9 +42,7 @@ def unpack(name: str, content: bytes) -> tuple[bytes, str | None]:
                 with opener(io.BytesIO(content)) as stream:
                     return stream.read(), compression
     except _DAMAGE as error:
-        raise DataError(
-            f"{name!r} cannot be unpacked: it is damaged, cut short or locked ({error})."
-        ) from None
+        raise DataError(f"{name!r} cannot be unpacked: it is damaged, cut short or locked ({error}).") from None
     return content, None
 
 
@@ -59,9 +57,7 @@ def _unzip(name: str, content: bytes) -> tuple[bytes, str | None]:
             for member in archive.infolist()
             if not member.is_dir() and not re.search(r"(^|/)(\.|__MACOSX)", member.filename)
         ]
-        tables = [
-            file for file in files if PurePosixPath(file.filename).suffix.lower() in _TABLE_SUFFIXES
-        ] or files
+        tables = [file for file in files if PurePosixPath(file.filename).suffix.lower() in _TABLE_SUFFIXES] or files
         if len(tables) != 1:
             held = listed(table.filename for table in tables) or "no file"
             raise DataError(f"{name!r} holds {held}. It must hold one table: unpack it and choose one.")

@@ -24,9 +24,7 @@ class Knob:
         whole = isinstance(self.default, int)
         if not self.low <= value <= self.high or (whole and value != int(value)):
             kind = "a whole number" if whole else "a number"
-            raise SettingError(
-                f"{self.name!r} must be {kind} from {self.low:,} to {self.high:,}, not {value}."
-            )
+            raise SettingError(f"{self.name!r} must be {kind} from {self.low:,} to {self.high:,}, not {value}.")
         return int(value) if whole else float(value)
 
 
@@ -43,9 +41,7 @@ class Builtin:
         """A checked value for every knob."""
         names = [knob.name for knob in self.knobs]
         for name in chosen.keys() - names:
-            raise SettingError(
-                f"{self.title} has no knob {name!r}. Its knobs are: {', '.join(names) or 'none'}."
-            )
+            raise SettingError(f"{self.title} has no knob {name!r}. Its knobs are: {', '.join(names) or 'none'}.")
         return {knob.name: knob.checked(chosen.get(knob.name, knob.default)) for knob in self.knobs}
 
 

@@ -1,5 +1,6 @@
 """A column's cells as an Arrow array, and the spellings that mean "no value"."""
 
+import re
 import unicodedata
 from typing import Any
 
@@ -18,11 +19,9 @@ NEVER_A_VALUE = frozenset(("", "?", "nan", "NaN", "NAN", "NaT", "<NA>", r"\N", *
 MISSING = NEVER_A_VALUE | {"NA", "na", "N/A", "n/a", "N.A.", "n.a.", "None", "null", "NULL", "Null", "(null)"}
 DASHES = frozenset(("-", "--", "---", "–", "—", "."))
 # These can name a category, but among numbers or dates they can only mark a gap.
-NOT_MEASURED = (
-    MISSING | DASHES | {"none", "NONE", "missing", "Missing", "unknown", "Unknown", "Na", "nil", ".."}
-)
+NOT_MEASURED = MISSING | DASHES | {"none", "NONE", "missing", "Missing", "unknown", "Unknown", "Na", "nil", ".."}
 
-_INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x{200b}\x{feff}]"
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -44,9 +43,7 @@ def to_cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     try:
-        cells = pa.array(
-            column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, from_pandas=True
-        )
+        cells = pa.array(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # mixed types, or objects unknown to Arrow
         return _spelled(column)
     if is_text(cells) or is_numeric(cells) or is_date(cells) or pa.types.is_boolean(cells.type):
@@ -76,11 +73,13 @@ def tidy(cells: pa.Array) -> pa.Array:
         return pc.if_else(cells, "True", "False")
     if not is_text(cells):
         return cells.cast(pa.string())
-    if pc.any(pc.match_substring_regex(cells, r"[^ -~]|  ")).as_py():
-        cells = pc.replace_substring_regex(cells, _INVISIBLE, "")
-        cells = pc.replace_substring_regex(cells, r"[\s\p{Zs}]+", " ")
-        composed = [text and unicodedata.normalize("NFC", text) for text in cells.to_pylist()]
-        cells = pa.array(composed, pa.large_string())
+    odd = matches(cells, r"[^ -~]|  ")
+    if odd.any():
+        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        distinct, codes = encode(cells.filter(odd))
+        mended = [unicodedata.normalize("NFC", _INVISIBLE.sub("", text)) for text in distinct.to_pylist()]
+        spaced = pa.array([" ".join(text.split()) for text in mended], cells.type)
+        cells = pc.replace_with_mask(cells, odd, spaced.take(codes))
     return pc.ascii_trim_whitespace(cells)
 
 
@@ -94,14 +93,19 @@ def matches(text: pa.Array, pattern: str) -> Mask:
 
 
 def is_blank(cells: pa.Array) -> Mask:
-    blank = (
-        pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True) if is_text(cells) else cells.is_null()
-    )
-    return to_numpy(blank)
+    if not is_text(cells):
+        return to_numpy(cells.is_null())
+    return to_numpy(pc.or_(pc.ascii_is_space(cells), pc.equal(cells, "")).fill_null(True))
 
 
 def to_numpy(cells: pa.Array) -> NDArray[Any]:
     return np.asarray(cells.to_numpy(zero_copy_only=False))
+
+
+def top(cells: pa.Array, most: int) -> pa.Array:
+    """The first cells that are not null."""
+    first = cells[:most]
+    return cells.drop_null()[:most] if first.null_count > most / 2 else first.drop_null()
 
 
 def spread(rows: int, most: int) -> Ints:

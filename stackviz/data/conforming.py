@@ -40,9 +40,7 @@ def conform(schema: Schema, source: Source | RawTable, **reading: Any) -> NewRow
     """Read rows to predict. Keywords are those in `READ_FIELDS`, and `dayfirst`. No row is left out."""
     options = Options.given(reading)
     if fixed := sorted(options.model_fields_set - {*READ_FIELDS, "dayfirst"}):
-        raise SettingError(
-            f"New rows take their roles from the training table, so {listed(fixed)} cannot be set."
-        )
+        raise SettingError(f"New rows take their roles from the training table, so {listed(fixed)} cannot be set.")
     raw = source if isinstance(source, RawTable) else _read(schema, source, options)
     if not len(raw.frame):
         raise DataError("There are no rows to predict.")
@@ -56,9 +54,8 @@ def conform(schema: Schema, source: Source | RawTable, **reading: Any) -> NewRow
     others = {}
     for column in schema.features:
         if column.role != "number":
-            others[column.name] = values = _read_like(
-                column, raw.frame.iloc[:, places[column.name]], style, findings
-            )
+            given = raw.frame.iloc[:, places[column.name]]
+            others[column.name] = values = _read_like(column, given, style, findings)
             _note_gaps(column, int(pd.isna(values).sum()), findings)
     if others:
         features = pd.concat([features, pd.DataFrame(others)], axis="columns")
@@ -74,15 +71,11 @@ def conform(schema: Schema, source: Source | RawTable, **reading: Any) -> NewRow
 def _read(schema: Schema, source: Source, options: Options) -> RawTable:
     names = [column.name for column in schema.columns]
     raw = read(source, options, expected=names)
-    # A row or two cannot show that they are data, but the training file did.
-    guessed_header = options.header is None and raw.reading.header and not raw.reading.typed
-    if (
-        guessed_header
-        and not schema.header
-        and len(raw.frame) < 5
-        and set(names).isdisjoint(raw.frame.columns)
-    ):
-        return read(source, options.model_copy(update={"header": False}))
+    if raw.reading.header and options.header is None and not raw.reading.typed:
+        # A few rows of words cannot show that they are data, but the training table knows its own values.
+        values = {*map(str, schema.classes), *(text for column in schema.features for text in column.categories)}
+        if set(names).isdisjoint(raw.frame.columns) and not values.isdisjoint(raw.frame.columns):
+            return read(source, options.model_copy(update={"header": False}))
     return raw
 
 
@@ -106,13 +99,11 @@ def _find_columns(schema: Schema, raw: RawTable) -> dict[str, int]:
     known = set(names)
     spare = [name for name in given if name not in known]
     absent = [name for name in (*features, schema.target) if name not in places]
-    places |= {
-        name: places[spare[at]] for name, at in zip(absent, match(absent, spare), strict=True) if at >= 0
-    }
+    places |= {name: places[spare[at]] for name, at in zip(absent, match(absent, spare), strict=True) if at >= 0}
     if missing := [name for name in features if name not in places]:
         raise DataError(
-            f"The new rows lack {count(len(missing), 'column')} that the model needs: {listed(missing, 20)}. "
-            f"They have {listed(given, 10)}."
+            f"The new rows lack {count(len(missing), 'column')} that the model needs: "
+            f"{listed(missing, 20)}. They have {listed(given, 10)}."
         )
     return places
 
@@ -123,8 +114,9 @@ def _numbers(
     """Shape (rows, columns). Those that are clean numbers already are copied in one go."""
     positions = np.array([places[column.name] for column in columns], dtype=np.int64)
     native = np.array([dtype.kind in "fiub" for dtype in frame.dtypes], dtype=bool)[positions]
+    values = frame.iloc[:, positions[native]].to_numpy(dtype=np.float64, na_value=np.nan)
     block = np.zeros((len(frame), len(columns)), order="F")
-    block[:, native] = frame.iloc[:, positions[native]].to_numpy(dtype=np.float64, na_value=np.nan)
+    block.T[native] = values.T
     for at in np.flatnonzero(~native | (np.abs(block) > LARGEST).any(axis=0)):
         block[:, at] = _read_like(columns[at], frame.iloc[:, positions[at]], style, findings)
     return block
@@ -147,9 +139,7 @@ def _read_like(column: Column, given: pd.Series, style: Style, findings: Finding
 
 def _note_gaps(column: Column, gaps: int, findings: Findings) -> None:
     if gaps:
-        findings.add(
-            column.name, {"Values are missing in {}; those rows are still predicted.": count(gaps, "row")}
-        )
+        findings.add(column.name, {"Values are missing in {}; those rows are still predicted.": count(gaps, "row")})
 
 
 def _find_gaps_and_shifts(block: Floats, columns: list[Column], findings: Findings) -> None:
@@ -162,9 +152,7 @@ def _find_gaps_and_shifts(block: Floats, columns: list[Column], findings: Findin
     margin = np.where(known < _ENOUGH_TO_COMPARE, 3 * (high - low), 0)
     outside = ((block < low - margin) | (block > high + margin)).sum(axis=0)
     for at in np.flatnonzero((outside > known / 2) & (low < high)):
-        detail = (
-            f"around {np.nanmedian(block[:, at]):.4g}, against {low[at]:.4g} to {high[at]:.4g} in training"
-        )
+        detail = f"around {np.nanmedian(block[:, at]):.4g}, against {low[at]:.4g} to {high[at]:.4g} in training"
         findings.add(columns[at].name, {"The values have shifted in {}. Check the units.": detail})
 
 
@@ -173,9 +161,7 @@ def _labels(schema: Schema, given: pd.Series, findings: Findings) -> Ints:
     spellings = cell.tidy(distinct).to_pylist()
     places = match_labels(spellings, schema.classes)
     unknown = [
-        text
-        for text, place in zip(spellings, places, strict=True)
-        if place < 0 and (text or "") not in NEVER_A_VALUE
+        text for text, place in zip(spellings, places, strict=True) if place < 0 and (text or "") not in NEVER_A_VALUE
     ]
     if unknown:
         sentence = "Rows with a label that was not in the training table are not scored: {}."

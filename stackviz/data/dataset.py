@@ -53,13 +53,9 @@ class Dataset:
         for position, column in enumerate(self.schema.features):
             if column.role == "category":
                 values = features[column.name].astype("category")
-                features.isetitem(
-                    position, values.cat.set_categories(pd.Index(column.categories, dtype="str"))
-                )
+                features.isetitem(position, values.cat.set_categories(pd.Index(column.categories, dtype="str")))
             elif column.role != "number":
-                features.isetitem(
-                    position, features[column.name].astype(UNIT if column.role == "date" else "str")
-                )
+                features.isetitem(position, features[column.name].astype(UNIT if column.role == "date" else "str"))
         return features
 
     @cached_property

@@ -48,9 +48,7 @@ def parse_dates(text: pa.Array, dayfirst: bool | None, fixed: bool) -> Dates:
     days, day_codes = encode(pc.struct_field(parts, "day"))
     clocks, clock_codes = encode(pc.struct_field(parts, "clock"))
     dates = _parse_days(days, dayfirst, fixed)
-    offsets = _moments([f"1970-01-01 {clock or '00:00'}" for clock in clocks.to_pylist()]) - np.datetime64(
-        0, "us"
-    )
+    offsets = _moments([f"1970-01-01 {clock or '00:00'}" for clock in clocks.to_pylist()]) - np.datetime64(0, "us")
     return Dates(dates.values[day_codes] + offsets[clock_codes], dates.dayfirst, dates.doubt)
 
 

@@ -2,67 +2,47 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from stackviz.data import limits
-from stackviz.data.layout import HEAD_ROWS, Layout, Row, build_frame, find_layout
+from stackviz.data.dialects import Dialect, find_dialect
+from stackviz.data.layout import COMMENT, HEAD_ROWS, Layout, Row, build_frame, find_layout
 from stackviz.data.notes import count, joined, quoted
-from stackviz.data.options import SEPARATORS, Options
+from stackviz.data.options import Options
 from stackviz.data.raw import RawTable, Reading
 from stackviz.errors import DataError, SettingError
 
-_SNIFFED_LINES, _SNIFFED_CHARACTERS = 80, 12_000
 _HEAD_CELLS = 200_000
-
-csv.field_size_limit(limits.MAX_BYTES)  # the default refuses a cell of 128 KB
-
-
-@dataclass(frozen=True)
-class Dialect:
-    separator: str
-    quote: str
-    escape: str
-
-    def rows(self, content: bytes) -> Iterator[tuple[int, Row]]:
-        """Each row of UTF-8 text, with the number of lines up to its end."""
-        lines: Iterator[str] = map(bytes.decode, io.BytesIO(content))
-        if self.separator == " ":
-            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-        reader = csv.reader(
-            lines,
-            delimiter=self.separator,
-            quotechar=self.quote or None,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=self.escape or None,
-            skipinitialspace=True,
-        )
-        return ((reader.line_num, row) for row in reader)
 
 
 def read_delimited(name: str, content: bytes, options: Options, expected: Sequence[str]) -> RawTable:
     content, encoding = _to_utf8(name, content, options.encoding)
-    dialect = _find_dialect(content, options)
+    dialect = find_dialect(content, options)
     head = _head(dialect.rows(content), options.skip_rows or 0)
     layout = find_layout([row for _, row in head], options, expected)
     lines_above = head[layout.first_data_row - 1][0] if layout.first_data_row else 0
 
-    table, notes = _read_regular(content, dialect, layout, lines_above), list[str]()
+    body = pa.py_buffer(content).slice(sum(map(len, islice(io.BytesIO(content), lines_above))))
+    lines = content.count(b"\n") + (not content.endswith(b"\n")) - lines_above
+    has_quotes = bool(dialect.quote) and dialect.quote.encode() in content
+    table, notes = None, list[str]()
+    if not dialect.is_padded(content):
+        with suppress(pa.ArrowInvalid):  # rows of uneven width
+            table = _read_columns(body, dialect if has_quotes else replace(dialect, quote=""), layout.width, lines)
     if table is None:
         table, notes = _read_irregular(content, dialect, layout)
-    if (
-        dialect.quote
-        and dialect.quote.encode() in content
-        and table.num_rows + lines_above < content.count(b"\n")
-    ):
+    if has_quotes and table.num_rows < lines:
         _check_quotes(table, dialect)
     frame, layout_notes = build_frame(table.columns, layout)
+    if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
+        notes.append(f"The text was read as {encoding}. If its letters look wrong, choose another encoding.")
     reading = Reading(
         format="text",
         encoding=encoding,
@@ -78,9 +58,14 @@ def _to_utf8(name: str, content: bytes, encoding: str | None) -> tuple[bytes, st
     """The text in UTF-8 with plain line ends, and the encoding that it had."""
     import chardet
 
-    encoding = encoding or chardet.detect(content, max_bytes=len(content))["encoding"]
+    # chardet reads only the start unless told otherwise, and the first accent may come late.
+    examined = 10_000 if content.isascii() else len(content)
+    era = chardet.EncodingEra.MODERN_WEB  # among all code pages, a few accents often suggest an exotic one
+    encoding = encoding or chardet.detect(content, encoding_era=era, max_bytes=examined)["encoding"]
     if encoding is None:
         raise DataError(f"{name!r} is not text, Excel or Parquet. Save it as CSV, or give its encoding.")
+    if encoding == "ascii" and content.isascii() and b"\r" not in content:
+        return content, encoding  # spares two copies of a large file
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except LookupError:
@@ -90,52 +75,17 @@ def _to_utf8(name: str, content: bytes, encoding: str | None) -> tuple[bytes, st
     return text.removeprefix("\ufeff").encode(), encoding
 
 
-def _find_dialect(content: bytes, options: Options) -> Dialect:
-    import clevercsv
-
-    lines: list[str] = []
-    for line in islice(io.BytesIO(content), options.skip_rows, None):
-        if len(lines) >= _SNIFFED_LINES or (len(lines) > 3 and sum(map(len, lines)) > _SNIFFED_CHARACTERS):
-            break
-        if line.strip():
-            lines.append(re.sub(" +", " ", line.decode().strip(" \n")).replace("\0", ""))
-    sample = "\n".join(lines)
-    if re.match(r"\s*(?:[\[{]\s*[\[{]|\{\s*\"|<[?!a-zA-Z][^,;\t]*>)", sample):
-        raise DataError("The file holds JSON, HTML or XML, not a table of rows. Save it as CSV.")
-
-    candidates = [options.separator] if options.separator else list(SEPARATORS.values())
-    found = clevercsv.Detector().detect(sample, delimiters=candidates) if sample else None
-    separator = options.separator or (found and found.delimiter) or ","
-    # Quotes may first appear below the sample, so the usual one holds unless another was seen.
-    quote = "'" if found and found.quotechar == "'" else '"'
-    escape = "\\" if found and found.escapechar == "\\" else ""
-    return Dialect(separator, quote if options.quote is None else options.quote, escape)
-
-
 def _head(rows: Iterator[tuple[int, Row]], skipped: int) -> list[tuple[int, Row]]:
-    head, cells = list(islice(rows, skipped)), 0
-    for line, row in islice(rows, HEAD_ROWS):
+    """The rows to find the layout in: those to skip, any comments, and the top of the table."""
+    head, cells, counted = list(islice(rows, skipped)), 0, 0
+    for line, row in rows:
         limits.check_shape(0, len(row) - 1)  # one more may be a trailing separator
         head.append((line, row))
-        if (cells := cells + len(row)) > _HEAD_CELLS:
+        cells += len(row) + 1
+        counted += bool(row) and not COMMENT.match(row[0])
+        if counted == HEAD_ROWS or cells > _HEAD_CELLS:
             break
     return head
-
-
-def _read_regular(content: bytes, dialect: Dialect, layout: Layout, lines_above: int) -> pa.Table | None:
-    """The table, or None if its rows are uneven or padded in a way that Arrow does not read."""
-    padded_quotes = dialect.quote.encode() in content and f" {dialect.quote}".encode() in content
-    if dialect.separator == " " or (
-        dialect.quote
-        and padded_quotes
-        and re.search(f"{re.escape(dialect.separator)} +{dialect.quote}".encode(), content)
-    ):
-        return None
-    start = sum(map(len, islice(io.BytesIO(content), lines_above)))
-    try:
-        return _read_columns(pa.py_buffer(content).slice(start), dialect, layout.width)
-    except pa.ArrowInvalid:
-        return None
 
 
 def _read_irregular(content: bytes, dialect: Dialect, layout: Layout) -> tuple[pa.Table, list[str]]:
@@ -171,20 +121,20 @@ def _read_irregular(content: bytes, dialect: Dialect, layout: Layout) -> tuple[p
         if lines
     ]
     rewritten = pa.py_buffer(even.getvalue().encode() or b"\n")
-    return _read_columns(rewritten, Dialect(",", '"', ""), layout.width, len(rewritten)), notes
+    return _read_columns(rewritten, Dialect(",", '"', ""), layout.width, rows, len(rewritten)), notes
 
 
-def _read_columns(content: pa.Buffer, dialect: Dialect, width: int, block: int = 0) -> pa.Table:
+def _read_columns(content: pa.Buffer, dialect: Dialect, width: int, lines: int, block: int = 0) -> pa.Table:
+    """Every cell as text. `lines` is an upper bound on the number of rows."""
     names = [str(at) for at in range(width)]
-    reader = arrow_csv.open_csv(
-        content,
+    settings = (
         # Blocks grow with the width, since each costs something for every column.
-        arrow_csv.ReadOptions(column_names=names, block_size=max(2**23, width * 2**13, block)),
+        arrow_csv.ReadOptions(column_names=names, block_size=max(2**22, width * 2**13, block)),
         arrow_csv.ParseOptions(
             delimiter=dialect.separator,
             quote_char=dialect.quote or False,
             escape_char=dialect.escape or False,
-            newlines_in_values=True,
+            newlines_in_values=bool(dialect.quote),
         ),
         arrow_csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.large_string()),
@@ -193,11 +143,10 @@ def _read_columns(content: pa.Buffer, dialect: Dialect, width: int, block: int =
             check_utf8=False,
         ),
     )
-    batches, rows = [], 0
-    for batch in reader:
-        limits.check_shape(rows := rows + batch.num_rows, width)
-        batches.append(batch)
-    return pa.Table.from_batches(batches, reader.schema)
+    if lines > limits.MAX_ROWS:  # cells may span lines, so count the rows, keeping none
+        for rows in accumulate(batch.num_rows for batch in arrow_csv.open_csv(content, *settings)):
+            limits.check_shape(rows, width)
+    return arrow_csv.read_csv(content, *settings)
 
 
 def _check_quotes(table: pa.Table, dialect: Dialect) -> None:
@@ -207,7 +156,9 @@ def _check_quotes(table: pa.Table, dialect: Dialect) -> None:
         for text in column.filter(pc.match_substring(column, "\n")).to_pylist():
             first, *rest = text.rstrip("\n").split("\n")
             full = sum(line.count(dialect.separator) == fields - 1 for line in rest)
-            if fields > 2 and full >= max(2, len(rest) * 0.8) and dialect.separator != " ":
+            # One comma a line, or a few spaces, is what ordinary prose looks like.
+            telling = dialect.separator != " " and (fields > 2 or dialect.separator != ",")
+            if telling and full >= max(1 if fields > 4 else 2, len(rest) * 0.6):
                 raise DataError(
                     f"A quote opens before {quoted(first)} and swallows the next {count(len(rest), 'line')}. "
                     "Close or remove it, or set quote to '' to read quotes as plain text."

@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-# The lit segments of the digits 0 to 9: top, upper left, upper right, middle, lower left, lower right, bottom.
+# Lit segments of the digits 0 to 9: top, upper left, upper right, middle, lower left, lower right, bottom.
 _SEGMENTS = "1110111 0010010 1011101 1011011 0111010 1101011 1101111 1010010 1111111 1111011"
 
 
-def synthetic(
-    rows: int, columns: int, classes: int, imbalance: float, noise: float, seed: int
-) -> pd.DataFrame:
+def synthetic(rows: int, columns: int, classes: int, imbalance: float, noise: float, seed: int) -> pd.DataFrame:
     """Two Gaussian clusters a class. `imbalance` is the largest class over the smallest."""
     from sklearn.datasets import make_classification
 

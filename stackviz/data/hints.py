@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from stackviz.data.cells import Floats, Ints, Mask
 from stackviz.data.names import names_an_identifier
 from stackviz.data.notes import listed, quoted
+from stackviz.data.rows import JUDGED_ROWS
 from stackviz.data.schema import Schema
 
 _SAMPLED_CELLS = 2_000_000
@@ -19,8 +20,9 @@ def give_aways(frame: pd.DataFrame, schema: Schema, y: Ints, distinct: Ints) -> 
     others = [column.name for column in schema.features if column.role == "category"]
     size = min(3000, max(100, _SAMPLED_CELLS // len(schema.features)))
     # Shuffled, or the ties in a table sorted by class would look like perfect order.
-    rows = np.random.default_rng(0).choice(distinct, min(size, len(distinct)), replace=False)
-    sample = frame.iloc[rows]
+    rows = np.concatenate([distinct, np.arange(JUDGED_ROWS, len(y))])
+    rows = np.random.default_rng(0).choice(rows, min(size, len(rows)), replace=False)
+    sample = frame[numbers + others].iloc[rows]
     codes = [pd.factorize(sample[name])[0] for name in others]
     values = np.vstack([sample[numbers].to_numpy(dtype=np.float64).T, *codes])
     ordered = np.arange(len(values)) < len(numbers)
@@ -29,8 +31,7 @@ def give_aways(frame: pd.DataFrame, schema: Schema, y: Ints, distinct: Ints) -> 
     if not found:
         return []
     return [
-        f"The target is all but given away by {listed(found)}. "
-        "If that would not be known when predicting, ignore it."
+        f"The target is all but given away by {listed(found)}. If that would not be known when predicting, ignore it."
     ]
 
 

@@ -1,6 +1,7 @@
 """The second step of loading: a `RawTable` to a `Dataset`."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from stackviz.data.values import Style, Typed, as_categories, as_dates, as_text
 from stackviz.errors import DataError
 
 _CHOSEN = "chosen"
+_ROWS_FOR_THREADS = 50_000
 
 
 class _Rows:
@@ -66,14 +68,9 @@ def interpret(raw: RawTable, options: Options | None = None) -> Dataset:
     context = Context(style, distinct, len(raw.frame) - len(y), from_file=not raw.reading.typed)
     read = {target: _target_column(target, why, labels, y)}
     findings = Findings()
-    for position, ((name, cells), dtype) in enumerate(
-        zip(rows.columns.items(), raw.frame.dtypes, strict=True)
-    ):
-        if name != target:
-            declared = isinstance(dtype, pd.CategoricalDtype)
-            typed, role, reason = _read_column(name, position, cells, chosen.get(name), declared, context)
-            read[name] = _describe(name, role, reason, typed), typed.values
-            findings.add(name, _remarks(read[name][0], typed))
+    for column, typed in _read_columns(raw, rows, chosen | {target: "target"}, context):
+        read[column.name] = column, typed.values
+        findings.add(column.name, _remarks(column, typed))
 
     schema = Schema(
         columns=tuple(read[name][0] for name in rows.columns),
@@ -117,6 +114,22 @@ def _target_column(name: str, why: str, labels: Labels, y: Ints) -> tuple[Column
     return column, pd.Index(labels.classes).take(y)
 
 
+def _read_columns(raw: RawTable, rows: _Rows, chosen: dict[str, Role], context: Context) -> list[tuple[Column, Typed]]:
+    """Every column but the target."""
+    names, dtypes = list(rows.columns), raw.frame.dtypes.tolist()
+
+    def read(position: int) -> tuple[Column, Typed]:
+        name, declared = names[position], isinstance(dtypes[position], pd.CategoricalDtype)
+        typed, role, reason = _read_column(name, position, rows.columns[name], chosen.get(name), declared, context)
+        return _describe(name, role, reason, typed), typed
+
+    positions = [position for position, name in enumerate(names) if chosen.get(name) != "target"]
+    if len(rows.index) < _ROWS_FOR_THREADS:
+        return list(map(read, positions))
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:  # Arrow releases the GIL
+        return list(pool.map(read, positions))
+
+
 def _read_column(
     name: str, position: int, cells: pa.Array, role: Role | None, declared: bool, context: Context
 ) -> tuple[Typed, Role, str]:
@@ -149,9 +162,7 @@ def _read_time(name: str, cells: pa.Array, style: Style) -> Typed:
     typed = read_measure(name, cells, style) or as_dates(cells, style)
     if pd.isna(typed.values).all() or (typed.unread is not None and typed.unread.mean() > 0.2):
         examples = listed(cells.drop_null().unique()[:3].to_pylist()) or "nothing"
-        raise DataError(
-            f"The time column {quoted(name)} must hold dates or numbers, but it holds {examples}."
-        )
+        raise DataError(f"The time column {quoted(name)} must hold dates or numbers, but it holds {examples}.")
     if typed.doubt:
         raise DataError(
             f"Is the day or the month first in {quoted(typed.doubt)}, in the time column {quoted(name)}? "
@@ -165,7 +176,7 @@ def _describe(name: str, role: Role, reason: str, typed: Typed) -> Column:
         name=name,
         role=role,
         reason=reason,
-        missing=np.count_nonzero(pd.isna(typed.values)),
+        missing=int(np.count_nonzero(pd.isna(typed.values))),
         kind=typed.kind,
         decimal=typed.decimal,
         dayfirst=typed.dayfirst,

@@ -74,18 +74,14 @@ def read_labels(name: str, cells: pa.Array, typed: bool, options: Options, style
     recode = np.full(len(text), -1)
     recode[kept] = [place[merged.get(value, value)] for value in values]
 
-    if padded := _padded(distinct, text, kept):
+    if not typed and (padded := _padded(text, kept)):
         notes.append(f"Labels that differ only by spacing were merged: {listed(padded)}.")
     if same:
         notes.append(f"Labels that differ only by case or spacing were merged: {_sets(same, ' = ')}.")
     if different:
-        notes.append(
-            f"Labels that differ only by case were kept as separate classes: {_sets(different, ' / ')}."
-        )
+        notes.append(f"Labels that differ only by case were kept as separate classes: {_sets(different, ' / ')}.")
     if options.no_label is None and (doubtful := [label for label in classes if label in MISSING | DASHES]):
-        notes.append(
-            f"{listed(doubtful)} in {quoted(name)} counts as a class. If it marks a gap, set no_label."
-        )
+        notes.append(f"Kept {listed(doubtful)} as a class. If it marks a gap instead, list it in no_label.")
     if unlabelled := int((recode[codes] < 0).sum()):
         marks = joined([quoted(mark) if mark else "blank" for mark in sorted(no_label.intersection(text))])
         notes.append(f"Left out {count(unlabelled, 'row')} with no label in {quoted(name)} ({marks}).")
@@ -119,7 +115,7 @@ def check_classes(name: str, classes: Sequence[Label], rows: int) -> list[str]:
     if scattered or number > limits.MAX_CLASSES:
         raise DataError(
             f"{target} has {number:,} different values in {rows:,} rows. There can be at most "
-            f"{limits.MAX_CLASSES} classes, each of several rows: choose another target, or merge rare classes."
+            f"{limits.MAX_CLASSES} classes, each of several rows: choose another target, or merge some."
         )
     if numeric and number > _FEW_CLASSES:
         return [f"{target} holds {number} different numbers. Each is a class, and their order is not used."]
@@ -185,10 +181,9 @@ def _typed(text: list[str], style: Style) -> list[Label]:
     return [int(number) if whole else number for number in numbers.tolist()]
 
 
-def _padded(distinct: pa.Array, text: list[str], kept: list[int]) -> list[str]:
+def _padded(text: list[str], kept: list[int]) -> list[str]:
     """Labels of a file that tidying alone has merged."""
-    written = Counter(text[at] for at in kept) if cell.is_text(distinct) else Counter[str]()
-    return [label for label, spellings in written.items() if spellings > 1]
+    return [label for label, spellings in Counter(text[at] for at in kept).items() if spellings > 1]
 
 
 def _sets(sets: list[list[str]], link: str) -> str:

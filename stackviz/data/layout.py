@@ -1,5 +1,6 @@
 """Where a table sits in a grid of text: title rows, the header, empty margins."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from stackviz.errors import DataError
 Row = list[str]
 
 HEAD_ROWS = 200
+COMMENT = re.compile(r"(?i)(?:#+|%+|//|@relation|@attribute|@data|@inputs?|@outputs?)(?:\s|$)|sep=")
 _JUDGED_COLUMNS = 30  # at each end of a wide table
 
 
@@ -46,10 +48,9 @@ def find_layout(head: list[Row], options: Options, expected: Sequence[str] = ())
     rows = {at: [cell.strip() for cell in row] for at, row in enumerate(head) if at >= first}
     rows = {at: row for at, row in rows.items() if any(row)}
     if not rows:
-        raise DataError(
-            f"Nothing is left after skipping {count(first, 'row')}." if first else "The file is empty."
-        )
-    body = list(rows.values())[len(rows) // 2 :]
+        raise DataError(f"Nothing is left after skipping {count(first, 'row')}." if first else "The file is empty.")
+    body = [row for row in rows.values() if not COMMENT.match(row[0])] or list(rows.values())
+    body = body[len(body) // 2 :]
     width = Counter(map(len, body)).most_common(1)[0][0]
     limits.check_shape(0, width)
 
@@ -70,9 +71,7 @@ def find_layout(head: list[Row], options: Options, expected: Sequence[str] = ())
         notes.append(f"Skipped {count(len(titles), 'row')} above the table, starting with {title}.")
     if not header:
         if options.header is None:
-            notes.append(
-                "The first row looks like data, so the columns are called column_1, column_2 and so on."
-            )
+            notes.append("The first row looks like data, so the columns are called column_1, column_2 and so on.")
         return Layout(start, None, max(width, len(rows[start])), tuple(notes))
     names = _aligned(rows[start], below, width)
     return Layout(start, tidy(pa.array(names)).to_pylist(), len(names), tuple(notes))
@@ -92,8 +91,11 @@ def build_frame(columns: list[pa.Array], layout: Layout) -> tuple[pd.DataFrame, 
     height = _height(columns)
     if not height:
         raise DataError("The file has a header but no rows of data.")
+    if blank := len(columns[0]) - height:
+        notes.append(f"Left out {count(blank, 'blank row')} below the table.")
     limits.check_shape(height, len(columns))
-    return pa.table(columns, names=names).slice(0, height).to_pandas(), [*layout.notes, *notes]
+    table = pa.table(columns, names=names).slice(0, height)
+    return table.to_pandas(use_threads=False), [*layout.notes, *notes]
 
 
 def is_header(row: Row, below: list[Row]) -> bool:
@@ -107,9 +109,9 @@ def is_header(row: Row, below: list[Row]) -> bool:
         return familiar < max(1, sum(map(bool, row)) / 2)
     # Numbers can be names too: pandas writes 0, 1, 2, and spectra are headed by wavelengths.
     digits = [cell for cell in row if cell.isdigit()]
-    if len(digits) > 2 and len(digits) == len(numbers) + max(0, len(row) - 2 * _JUDGED_COLUMNS):
-        if digits == [str(at) for at in range(len(digits))] and not familiar and row not in below:
-            return True
+    counting = len(digits) > 2 and digits == [str(at) for at in range(len(digits))]
+    if counting and len(digits) >= len(row) - 2 and not familiar and row not in below:
+        return True
     named = words or new or any(target_rank(cell) == 0 for cell in (row[0], row[-1]))
     return bool(named) and not familiar and _in_order(numbers)
 
@@ -142,22 +144,26 @@ def _table_start(rows: dict[int, Row], body: list[Row], width: int) -> int:
     # Export details or group names can be as full as a header. The real one is fuller, or fits better.
     for at in [at for at in places if at > start][:30]:
         row, above = rows[at], rows[start]
-        words, numbers, _, familiar = _compare(row, [rows[later] for later in places if later > at])
-        if len(row) == width and (numbers or familiar):
+        if len(row) != width:
+            continue
+        words, numbers, new, familiar = _compare(row, [rows[later] for later in places if later > at])
+        if numbers or familiar:
             break
         fuller = len(set(row) - {""}) > len(set(above) - {""})
-        if words and len(row) == width and (fuller or len(above) > width):
+        if (words or new) and (fuller or len(above) > width):
             start = at
     return start
 
 
 def _is_title(row: Row, usual: float, width: int, followed: bool) -> bool:
     filled = [cell for cell in row if cell]
-    if len(row) == width and row[-1] and any(map(_is_measure, filled)):
-        return False  # data with many gaps
-    if len(row) != width and (row[0].startswith(("# ", "%", "@", "//", "sep=")) or not followed):
-        return len(filled) != width + (row[0] == "#")
-    return len(filled) <= usual / 2 and not (len(row) == width and row[-1] and width < 3)
+    measures = any(map(_is_measure, filled[:_JUDGED_COLUMNS]))
+    if len(row) == width:
+        gappy_data = bool(row[-1]) and (measures or width < 3)
+        return len(filled) <= usual / 2 and not gappy_data
+    if COMMENT.match(row[0]):
+        return len(filled) != width + (row[0] == "#")  # numpy writes its header as a comment
+    return len(filled) <= usual / 2 or (len(row) < width - 1 and (measures or not followed))
 
 
 def _expected_header(rows: dict[int, Row], expected: Sequence[str]) -> int | None:
@@ -198,6 +204,8 @@ def _is_empty(column: pa.Array) -> bool:
 def _height(columns: list[pa.Array]) -> int:
     """The number of rows, without the blank ones at the bottom."""
     height = 0
+    if any(column[-1].as_py() and column[-1].as_py().strip() for column in columns if len(column)):
+        return len(columns[0])
     for column in columns:
         if height < len(column) and len(filled := np.flatnonzero(~is_blank(column[height:]))):
             height += int(filled[-1]) + 1

@@ -12,9 +12,7 @@ MIN_ROWS = 10
 
 def check_bytes(size: int, name: str, verb: str = "holds") -> None:
     if size > MAX_BYTES:
-        raise DataError(
-            f"{name!r} {verb} more than the limit of {MAX_BYTES / 2**30:.3g} GB. Use a sample of its rows."
-        )
+        raise DataError(f"{name!r} {verb} more than the limit of {MAX_BYTES / 2**30:.3g} GB. Use a sample of its rows.")
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -23,6 +21,4 @@ def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise DataError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Use fewer.")
     if rows * columns > MAX_CELLS:
-        raise DataError(
-            f"The table has more than the limit of {MAX_CELLS:,} cells. Use a sample of its rows."
-        )
+        raise DataError(f"The table has more than the limit of {MAX_CELLS:,} cells. Use a sample of its rows.")

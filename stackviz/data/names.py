@@ -11,9 +11,7 @@ _TARGET_WORDS = (
     ("y", "labels", "classes", "response", "churn", "churned", "diagnosis", "species", "survived"),
     ("attrition", "exited", "fraud", "spam", "result", "status", "variety", "quality", "default"),
 )
-_COUNTED = (
-    "sample|row|record|case|serial|customer|patient|subject|account|order|phone|invoice|ticket|id|s|sl|sr"
-)
+_COUNTED = "sample|row|record|case|serial|customer|patient|subject|account|order|phone|invoice|ticket|id|s|sl|sr"
 _IDENTIFIER = re.compile(
     rf"(?:.* )?(?:id|uuid|guid)|id .*|(?:{_COUNTED}) ?(?:id|code number|number|num|no|nr|code)"
     r"|index|idx|row|rownames|row names|no|nr|key|serial|unnamed \d+|"

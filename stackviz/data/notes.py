@@ -25,7 +25,7 @@ def joined(items: list[str], shown: int = SHOWN) -> str:
 
 
 def listed(values: Iterable[object], shown: int = SHOWN) -> str:
-    return joined([quoted(value) for value in values], shown)
+    return joined([quoted(value) if at < shown else "" for at, value in enumerate(values)], shown)
 
 
 class Findings:

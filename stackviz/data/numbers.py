@@ -20,10 +20,9 @@ _PARTS = (
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?"
     rf" ?(?P<unit>%|{_UNIT})?(?P<close>[-)])?$"
 )
-_GROUPED = r"[1-9]\d{{0,2}}(?:[{0}' ]\d{{3}})+|[1-9]\d?(?:{0}\d\d)+{0}\d{{3}}"  # 1,234,567 or 12,34,567
-_DIGITS = {
-    ".": rf"^(?:\d*|{_GROUPED.format(',')})(?:\.\d*)?$",
-    ",": rf"^(?:\d*|{_GROUPED.format('[.]')})(?:,\d+)?$",
+_DIGITS = {  # plain, in threes (1,234,567) or in the Indian way (12,34,567); then the fraction
+    ".": r"^(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?$",
+    ",": r"^(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?$",
 }
 _NUMBER = re.compile(rf"[-+−(]?\s?(?:{_CURRENCY})?\s?-?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?\s?[%€$£)-]?")
 
@@ -42,19 +41,15 @@ def looks_like_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
-def plain_numbers(text: pa.Array) -> Floats | None:
+def plain_numbers(text: pa.Array, decimal: Decimal = ".") -> Floats | None:
     """The quick way, for a column of nothing but machine-written numbers and gaps."""
-    # A failing cast is slow, so the top of the column is tried first.
-    for prepare in (
-        lambda cells: cells,
-        lambda cells: without(pc.ascii_trim_whitespace(cells), NOT_MEASURED),
-    ):
-        try:
-            prepare(text[:64]).cast(pa.float64())
-            return to_numpy(prepare(text).cast(pa.float64()))
-        except pa.ArrowInvalid:
-            continue
-    return None
+    if decimal == ",":
+        if pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        text = pc.replace_substring(text, ",", ".")
+    if (values := _cast(text)) is not None:
+        return values
+    return _cast(without(pc.ascii_trim_whitespace(text), NOT_MEASURED))
 
 
 def evident_decimal(text: pa.Array) -> Decimal | None:
@@ -87,9 +82,18 @@ def parse_numbers(text: pa.Array, decimal: Decimal, fixed: bool) -> Numbers:
     values[~matches(marks, r"^(?:[-+]?|\(\))$")] = np.nan
     values[matches(text, r"(?i)^[-+]?(?:inf|infinity|∞)$")] = np.inf
 
-    doubtful = text.filter(valid & matches(part["digits"], ","))
+    doubtful = text.filter(valid & matches(part["digits"], "," if decimal == "." else "[.,]"))
     doubt = doubtful[0].as_py() if len(doubtful) and not (fixed or evident) else None
     return Numbers(values, decimal, "".join(units), doubt)
+
+
+def _cast(text: pa.Array) -> Floats | None:
+    try:
+        if len(text) > 2000:
+            text[:200].cast(pa.float64())  # failing is slow, so fail on the top of the column if at all
+        return to_numpy(text.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
 
 
 def _needed_mark(digits: pa.Array) -> Decimal | None:

@@ -28,6 +28,7 @@ REASONS: dict[Kind, str] = {
     "date": "holds dates",
     "text": "holds free text",
 }
+_TRIAL_ROWS = 5000
 _ENOUGH = 8  # with fewer values than this, being all different is no sign of anything
 
 
@@ -37,7 +38,7 @@ class Context:
 
     style: Style
     distinct: Ints
-    """The rows without their copies, so that a table pasted twice over is judged like the original."""
+    """The rows to judge by: no copies, so that a table pasted twice over is judged like the original."""
     left_out: int
     from_file: bool
 
@@ -56,7 +57,7 @@ def read_measure(name: str, cells: pa.Array, style: Style) -> Typed | None:
         return as_dates(cells, style)
     if not cell.is_text(cells):
         return as_numbers(cells, style)
-    if _may_be_numbers(cells):
+    if _may_be_numbers(cells, style):
         numbers = as_numbers(cells, style)
         if _fits(numbers, cells) and not _zero_padded(numbers.values, cells):
             compact = names_a_date(name) and _all_between(numbers.values, 19000101, 21001231)
@@ -91,7 +92,7 @@ def says_nothing(typed: Typed) -> str | None:
 
 
 def _guess_words(name: str, cells: pa.Array, context: Context) -> tuple[Typed, str | None]:
-    once = cells if len(context.distinct) == len(cells) else cells.take(context.distinct)
+    once = cells[: context.distinct[-1] + 1].take(context.distinct)
     distinct, codes = cell.encode(once)
     text = words(distinct)
     filled = int(cell.to_numpy(text.is_valid())[codes].sum())
@@ -144,13 +145,12 @@ def _numbered(name: str, position: int, values: Floats, counted: bool, context: 
     return None
 
 
-def _may_be_numbers(cells: pa.Array) -> bool:
-    """A look at the top of the column spares most text the full attempt."""
-    top = cells.slice(0, 100).to_pylist()
-    if any(text and text[-1].isdigit() and text[0] in "+-.0123456789" and ":" not in text for text in top):
+def _may_be_numbers(cells: pa.Array, style: Style) -> bool:
+    """A trial on the top of a long column spares most text the full attempt."""
+    if len(cells) <= _TRIAL_ROWS:
         return True
-    top = [text.strip().lower() for text in top if text and text.strip() not in NOT_MEASURED]
-    return not top or top[0] in ("true", "false") or any(char.isdigit() for text in set(top) for char in text)
+    trial = as_numbers(cell.top(cells, 500), style)
+    return trial.unread is None or bool(trial.unread.mean() < 0.9)
 
 
 def _fits(typed: Typed, cells: pa.Array) -> bool:
@@ -165,9 +165,9 @@ def _fits(typed: Typed, cells: pa.Array) -> bool:
 
 def _zero_padded(values: Floats, cells: pa.Array) -> bool:
     """Postcodes and product codes keep their leading zeros; quantities do not."""
-    if values[0] % 1 > 0 or len(cells[0].as_py() or "0000") < 4:
+    if values[0] % 1 > 0 or (not np.isnan(values[0]) and len(cells[0].as_py()) < 4):
         return False
-    text = cell.without(cell.tidy(cells.slice(0, 5000)), NOT_MEASURED).drop_null()
+    text = cell.without(cell.tidy(cells[:_TRIAL_ROWS]), NOT_MEASURED).drop_null()
     return bool(cell.matches(text, r"^0\d{3}").any() and cell.matches(text, r"^\d{4,}$").all())
 
 

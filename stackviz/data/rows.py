@@ -17,6 +17,8 @@ from stackviz.data.numbers import looks_like_number
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean|合计|合計|итого)\b.{0,12}")
 _EDGE_ROWS, _EDGE_COLUMNS = 30, 60
 
+JUDGED_ROWS = 100_000
+
 
 def stray_rows(columns: Mapping[str, pa.Array]) -> tuple[Mask, list[str]]:
     """Which rows of a file are no data, and a note for each kind."""
@@ -34,9 +36,7 @@ def stray_rows(columns: Mapping[str, pa.Array]) -> tuple[Mask, list[str]]:
     edge = arrays if len(arrays) <= _EDGE_COLUMNS else arrays[: _EDGE_COLUMNS - 1] + arrays[-1:]
     top, bottom = _rows(edge, 0), _rows(edge, max(0, rows - _EDGE_ROWS))
     if not stray[0] and _is_units(top):
-        leave_out(
-            [0], f"of units or descriptions below the header ({quoted(' '.join(filter(None, top[0])))})"
-        )
+        leave_out([0], f"of units or rules below the header ({quoted(' '.join(filter(None, top[0])))})")
     if footer := _footer_length(bottom, arrays[0]):
         first = next(text for row in bottom[-footer:] for text in row if text)
         places = [at for at in range(rows - footer, rows) if not stray[at]]
@@ -45,11 +45,11 @@ def stray_rows(columns: Mapping[str, pa.Array]) -> tuple[Mask, list[str]]:
 
 
 def distinct_rows(columns: Sequence[pa.Array]) -> Ints:
-    """The first of each set of identical rows. A few columns usually tell all the rows apart."""
-    rows = len(columns[0])
+    """The first of each set of identical rows, up to `JUDGED_ROWS`. A few columns usually tell them apart."""
+    rows = min(len(columns[0]), JUDGED_ROWS)
     tied, sets = np.arange(rows), np.zeros(rows, dtype=np.int64)
     for cells in columns:
-        values, codes = encode(cells if len(tied) == rows else cells.take(tied))
+        values, codes = encode(cells[:rows].take(tied))
         sets = pd.factorize(sets * len(values) + codes)[0] if sets.any() else codes
         shared = np.bincount(sets)[sets] > 1
         tied, sets = tied[shared], sets[shared]
@@ -78,14 +78,14 @@ def _repeated_headers(columns: Mapping[str, pa.Array]) -> Ints:
 
 
 def _rows(arrays: list[pa.Array], start: int) -> list[list[str]]:
-    columns = [
-        [(text or "").strip() for text in cells.slice(start, _EDGE_ROWS).to_pylist()] for cells in arrays
-    ]
+    columns = [[(text or "").strip() for text in cells.slice(start, _EDGE_ROWS).to_pylist()] for cells in arrays]
     return [list(row) for row in zip(*columns, strict=True)]
 
 
 def _is_units(top: list[list[str]]) -> bool:
     """Whether the first row has words, and nothing but words, where the others have numbers."""
+    if re.fullmatch(r"[-=:+]{3,}", "".join(top[0])) and all(len(text) != 1 for text in top[0]):
+        return True  # the line under the header of a Markdown or SQL table
     above_numbers = []
     for first, *rest in zip(*top, strict=True):
         filled = [text for text in rest if text not in NOT_MEASURED]
@@ -106,12 +106,7 @@ def _footer_length(bottom: list[list[str]], first_column: pa.Array) -> int:
             continue
         remark = len(filled) == 1 and usual > 2 and bool(row[0]) and not looks_like_number(row[0])
         total = _TOTAL.fullmatch(filled[0]) and all(map(looks_like_number, filled[1:]))
-        # A word that the column holds further up is an ordinary value, however it reads.
-        if (
-            not (remark or total)
-            or pc.sum(pc.equal(first_column[:-place], filled[0])).as_py()
-            and filled[0] != "```"
-        ):
-            break
+        if not (remark or total) or filled[0] in first_column[:-place][-JUDGED_ROWS:].unique().to_pylist():
+            break  # a word that the column holds further up is an ordinary value, however it reads
         length = place
     return length

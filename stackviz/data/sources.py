@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,19 +15,20 @@ from numpy.typing import NDArray
 from stackviz.data import limits
 from stackviz.data.archives import ZIP, unpack
 from stackviz.data.builtin import BUILTINS
-from stackviz.data.cells import is_text, spread, tidy, to_cells
+from stackviz.data.cells import is_text, matches, tidy, to_cells
 from stackviz.data.delimited import read_delimited
 from stackviz.data.names import placeholder, unique_names
+from stackviz.data.notes import quoted
 from stackviz.data.numbers import evident_decimal
 from stackviz.data.options import Options
 from stackviz.data.raw import RawTable, Reading, Upload
 from stackviz.data.workbooks import read_workbook
 from stackviz.errors import DataError, SettingError
 
-Source = str | os.PathLike[str] | pd.DataFrame | Upload | NDArray[Any]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Upload | NDArray[Any]
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_SAMPLED_CELLS = 20_000
+_SAMPLED_CELLS = 5000
 
 
 def read(source: Source, options: Options | None = None, *, expected: Sequence[str] = ()) -> RawTable:
@@ -58,9 +59,7 @@ def _open(path: Path) -> Upload:
             return Upload(path.name, file.read() if path.is_file() else file.read(limits.MAX_BYTES + 1))
     except FileNotFoundError:
         known = ", ".join(BUILTINS)
-        raise DataError(
-            f"There is no file {str(path)!r}, nor a built-in dataset of that name ({known})."
-        ) from None
+        raise DataError(f"There is no file {str(path)!r}, nor a built-in dataset of that name ({known}).") from None
     except OSError as error:
         raise DataError(f"{str(path)!r} cannot be opened: {error.strerror}.") from None
 
@@ -93,9 +92,7 @@ def _from_parquet(name: str, content: bytes) -> RawTable:
         limits.check_bytes(size, name, "unpacks to")
         frame = file.read().to_pandas()
     except (pa.ArrowException, OSError) as error:
-        raise DataError(
-            f"{name!r} is damaged or cut short: it cannot be read as Parquet ({error})."
-        ) from None
+        raise DataError(f"{name!r} is damaged or cut short: it cannot be read as Parquet ({error}).") from None
     # A named index is a column that pandas set aside; the rows of any file go by their numbers.
     frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
     return _from_frame(name, frame, Reading(format="parquet"))
@@ -124,14 +121,23 @@ def _from_frame(name: str, frame: pd.DataFrame, reading: Reading) -> RawTable:
 
 def _with_decimal(raw: RawTable, options: Options) -> RawTable:
     """Settle the table's decimal mark, for the columns whose own cells (1.234) could go either way."""
-    decimal = options.decimal
-    text = [] if decimal else [at for at, dtype in enumerate(raw.frame.dtypes) if dtype.kind == "O"][:200]
-    if text and len(raw.frame):
-        sample = raw.frame.iloc[spread(len(raw.frame), _SAMPLED_CELLS // len(text)), text]
-        columns = [cells for _, column in sample.items() if is_text(cells := to_cells(column))]
-        pooled = pa.array([value for cells in columns for value in cells.to_pylist()], pa.string())
-        decimal = evident_decimal(tidy(pooled))
-        if decimal == "," and raw.reading.format == "excel":
-            decimal = None  # only cells typed as text have commas; true numbers were spelled with a point
-    reading = raw.reading.model_copy(update={"decimal": decimal or ".", "decimal_known": decimal is not None})
-    return replace(raw, reading=reading)
+    sample = _text_sample(raw.frame)
+    known = options.decimal
+    if len(sample) and not known and raw.reading.format != "excel":  # whose numbers were spelled with points
+        known = evident_decimal(sample)
+    decimal, notes = known or ".", raw.notes
+    if raw.reading.separator == ";" and not known:  # semicolons go with decimal commas, but not always
+        if matches(sample, r"^-?\d+,\d{3}$").any():
+            decimal = ","
+        elif len(dotted := sample.filter(matches(sample, r"^-?\d+\.\d{3}$"))):
+            example = quoted(dotted[0].as_py())
+            notes += (f"The point in {example} was taken as the decimal mark. If it is not, set decimal to ','.",)
+    reading = raw.reading.model_copy(update={"decimal": decimal, "decimal_known": known is not None})
+    return replace(raw, reading=reading, notes=notes)
+
+
+def _text_sample(frame: pd.DataFrame) -> pa.Array:
+    places = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind == "O"][:200]
+    rows = _SAMPLED_CELLS // max(1, len(places))
+    columns = [to_cells(frame.iloc[:rows, at]) for at in places]
+    return tidy(pa.array([text for cells in filter(is_text, columns) for text in cells.to_pylist()], pa.string()))

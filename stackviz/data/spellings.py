@@ -12,7 +12,8 @@ _SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si"}
 
 
 def squeeze(text: str) -> str:
-    return "".join(unicodedata.normalize("NFC", text).split())
+    """The text without spaces, full-width forms or a final full stop."""
+    return "".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
 
 
 def fold(text: str) -> str:

@@ -55,8 +55,9 @@ def as_numbers(cells: pa.Array, style: Style) -> Typed:
         cells = cell.tidy(cells)
     if not cell.is_text(cells):
         return _bounded(Typed("number", cell.to_numpy(cells.cast(pa.float64(), safe=False))))
-    if style.decimal == "." and (plain := plain_numbers(cells)) is not None:
-        return _bounded(Typed("number", plain))
+    quick = style.decimal == "." or style.decimal_known
+    if quick and (plain := plain_numbers(cells, style.decimal)) is not None:
+        return _bounded(Typed("number", plain, decimal=style.decimal))
 
     distinct, codes = cell.encode(cells)
     text = cell.without(cell.tidy(distinct), NOT_MEASURED)
@@ -71,8 +72,8 @@ def as_numbers(cells: pa.Array, style: Style) -> Typed:
     elif numbers.unit:
         remarks["The unit after each number was dropped in {}."] = quoted(numbers.unit)
     if numbers.doubt and not style.decimal_known:
-        read, other = ("a decimal mark", ".") if numbers.decimal == "," else ("a thousands separator", ",")
-        sentence = f"The comma was read as {read} in {{}}. If that is wrong, set decimal to '{other}'."
+        mark, other = ("comma", ".") if numbers.decimal == "," else ("point", ",")
+        sentence = f"The {mark} was taken as the decimal mark in {{}}. If it is not, set decimal to '{other}'."
         remarks[sentence] = quoted(numbers.doubt)
     return _bounded(Typed("number", values, remarks, numbers.decimal, unread=unread).take(codes))
 
@@ -90,14 +91,11 @@ def as_dates(cells: pa.Array, style: Style) -> Typed:
     if dates.doubt:
         sentence = "Is the day or the month first in {}? The month was taken; set dayfirst to settle it."
         remarks[sentence] = quoted(dates.doubt)
-    return Typed("date", values, remarks, dayfirst=dates.dayfirst, doubt=dates.doubt, unread=unread).take(
-        codes
-    )
+    return Typed("date", values, remarks, dayfirst=dates.dayfirst, doubt=dates.doubt, unread=unread).take(codes)
 
 
 def as_text(cells: pa.Array) -> Typed:
-    distinct, codes = cell.encode(cells)
-    return Typed("text", pd.array(words(distinct).take(codes), dtype="str"))
+    return Typed("text", pd.array(words(cells), dtype="str"))
 
 
 def as_categories(cells: pa.Array, known: tuple[str, ...] | None = None) -> Typed:
@@ -137,15 +135,15 @@ def match_values(spellings: list[str | None], known: tuple[str, ...]) -> list[in
     ]
 
 
-def words(distinct: pa.Array) -> pa.Array:
+def words(cells: pa.Array) -> pa.Array:
     """Tidy text, null where it marks a gap. A dash is a value in a column that also has a plus."""
-    text = cell.tidy(distinct)
+    text = cell.tidy(cells)
     signs = pc.any(pc.equal(text, "+")).as_py()
     return cell.without(text, MISSING if signs else MISSING | DASHES)
 
 
 def mostly_dates(cells: pa.Array) -> bool:
-    sample = cell.without(cell.tidy(cells.drop_null()[:200]), NOT_MEASURED).drop_null().to_pylist()
+    sample = cell.without(cell.tidy(cell.top(cells, 200)), NOT_MEASURED).drop_null().to_pylist()
     return sum(map(looks_like_date, sample[:50])) > len(sample[:50]) / 2
 
 

@@ -25,9 +25,7 @@ def read_workbook(name: str, content: bytes, options: Options, expected: Sequenc
         candidates = [find(options.sheet, names, "sheet")] if options.sheet else visible or names
         loaded = [book.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in candidates]
     except calamine.CalamineError as error:
-        raise DataError(
-            f"{name!r} cannot be read as a workbook ({error}). Save it again, or as CSV."
-        ) from None
+        raise DataError(f"{name!r} cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
     if not loaded:
         raise DataError(f"{name!r} has no sheet with cells.")
 
