@@ -69,19 +69,30 @@ def _sample(content: bytes, skipped: int | None) -> list[str]:
     text = (line.decode().strip(" \n").replace("\0", "") for line in islice(io.BytesIO(content), skipped, None))
     lines: list[str] = []
     for line in islice(dropwhile(COMMENT.match, filter(str.strip, text)), _SNIFFED_LINES):
+        if sum(len(kept) > 100_000 for kept in lines) > 1:
+            break  # CleverCSV is slow on very wide lines, and two of them tell enough
         if len(lines) > 3 and sum(map(len, lines)) > _SNIFFED_CHARACTERS:
             break
+        if '"' not in line:
+            limits.check_shape(0, max(map(line.count, ";\t|" if ";" in line or "\t" in line else ",|")))
         lines.append(line)
     return lines
 
 
 def _candidates(lines: list[str]) -> list[str]:
-    """Spaces also part the words of a sentence, so beside another separator they must part numbers."""
+    """Spaces also part the words of a sentence, so they need evidence to compete with another separator."""
     marks = [mark for mark in SEPARATORS.values() if mark != " "]
-    rows = [line[:2000] for line in lines[len(lines) // 2 :]]
+    rows = [re.sub(r'"[^"]*"', "x", line)[:2000] for line in lines[len(lines) // 2 :]]
     if rows and all(len(re.findall(r"\d\.?  +(?=[-.\d])", row)) > 1 for row in rows):
         return [" "]  # lined up with spaces, and perhaps a tab
     usual = any(sum(mark in row for row in rows) >= 0.9 * len(rows) for mark in marks)
     words = [word for row in rows for word in row.split(" ") if word]
     numeric = sum(word[-1].isdigit() and looks_like_number(word) for word in words) > len(words) / 2
-    return marks if usual and not numeric else [*marks, " "]
+    steady = {mark for mark in SEPARATORS.values() if _is_steady(mark, rows)}
+    return marks if usual and not numeric and steady != {" "} else [*marks, " "]
+
+
+def _is_steady(mark: str, rows: list[str]) -> bool:
+    """Whether every row has the mark equally often."""
+    counts = {row.count(mark) for row in rows}
+    return len(counts) == 1 and 0 not in counts

@@ -19,6 +19,6 @@ def check_shape(rows: int, columns: int) -> None:
     if rows > MAX_ROWS:
         raise DataError(f"The table has more than the limit of {MAX_ROWS:,} rows. Use a sample of them.")
     if columns > MAX_COLUMNS:
-        raise DataError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Use fewer.")
+        raise DataError(f"The table has more than the limit of {MAX_COLUMNS:,} columns. Use fewer.")
     if rows * columns > MAX_CELLS:
         raise DataError(f"The table has more than the limit of {MAX_CELLS:,} cells. Use a sample of its rows.")

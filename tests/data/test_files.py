@@ -167,6 +167,11 @@ def test_empty_and_repeated_names():
     assert list(raw.frame) == ["a", "column_2", "a_3", "a_2", "y"]
 
 
+def test_commas_in_a_table_of_spaces_are_not_separators():
+    lines = [f"{at},5 {at % 3}{',5' * (at % 2)} red big {'ab'[at % 2]}" for at in range(12)]
+    assert load_text(text(*lines)).frame.iloc[1].tolist() == [1.5, 1.5, "red", "big", "b"]
+
+
 def test_sentences_are_not_cut_at_spaces():
     lines = [f"{'spam' if at % 3 else 'ham'}\tplease call me back at {at} today" for at in range(12)]
     assert roles(load_text(text(*lines))) == {"column_1": "target", "column_2": "text"}
