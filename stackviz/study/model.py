@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from stackviz.analysis.metrics import METRICS, FromCounts
 from stackviz.arrays import Floats, Ints, one_hot
-from stackviz.data import Dataset, Schema, conform, load
+from stackviz.data import Dataset, Schema, conform, load, read
 from stackviz.engine.assemble import TrainedStack, assemble
 from stackviz.engine.design import Design
 from stackviz.engine.plan import inner_splits
@@ -32,36 +32,56 @@ class Scored(NamedTuple):
 class StackModel(ClassifierMixin, BaseEstimator):
     """What `Study.fit` returns. With a `threshold`, a row is positive from that probability up."""
 
+    _roles_from: Schema | None = None  # a clone keeps it, so that it reads columns as the study did
+
     def __init__(self, stack: Stack, design: Design | None = None, threshold: float | None = None) -> None:
         self.stack, self.design, self.threshold = stack, design, threshold
+
+    def __sklearn_clone__(self) -> Self:
+        twin = type(self)(self.stack, self.design, self.threshold)
+        twin._roles_from = self._roles_from
+        return twin
 
     def train(self, data: Dataset, runner: Runner, progress: Progress) -> Self:
         design = self.design or Design()
         if self.threshold is not None and not (len(data.classes) == 2 and 0 <= self.threshold <= 1 + 1e-9):
             raise SettingError(f"A threshold needs two classes and a value from 0 to 1; got {self.threshold!r}.")
-        recipe, splits = (
-            recipe_of(self.stack, design.seed, data.classes),
-            inner_splits(data, design, with_test=True),
-        )
+        recipe = recipe_of(self.stack, design.seed, data.classes)
+        splits = inner_splits(data, design, with_test=True)
         trained, _, _ = assemble(recipe, Table.of(data, design.balanced), splits, runner, progress)
         return self.restore(data.schema, trained)
 
     def restore(self, schema: Schema, trained: TrainedStack) -> Self:
-        self.schema_, self.trained_ = schema, trained
+        self.schema_ = self._roles_from = schema
+        self.trained_ = trained
         self.classes_ = pd.Index(schema.classes, tupleize_cols=False).to_numpy()
         return self
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Train afresh on other rows, as `cross_val_score` does with a clone."""
-        frame = pd.DataFrame(X).rename(columns=str).assign(**{"stackviz target": np.asarray(y)})
-        design = self.design or Design()
-        if isinstance(design.folds, tuple):
+        """Train afresh on other rows, as `cross_val_score` does with a clone. Columns keep their roles."""
+        if self.design and isinstance(self.design.folds, tuple):
             raise SettingError("This model's folds were given row by row, so it cannot be trained on other rows.")
-        return self.train(load(frame, "stackviz target"), Runner(n_jobs=1), Progress())
+        frame, labels, known = read(X).frame, np.asarray(y), self._roles_from
+        target = known.target if known else "stackviz target"
+        if known and not isinstance(X, pd.DataFrame) and frame.shape[1] == len(known.features):
+            frame = frame.set_axis([column.name for column in known.features], axis="columns")
+        roles = {column.name: column.role for column in known.columns if column.name in frame} if known else {}
+        positive = known.classes[known.positive] if known else None
+        data = load(
+            frame.assign(**{target: labels}),
+            target,
+            roles=roles,
+            positive=positive if positive in labels.tolist() else None,
+        )
+        return self.train(data, Runner(n_jobs=1), Progress())
+
+    def answers(self, X: Any) -> list[Floats]:
+        """(rows, classes) probabilities: the stack's, then each learner's."""
+        check_is_fitted(self)
+        return self._answers(conform(self.schema_, X).features)
 
     def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self._answers(conform(self.schema_, X).features)[0]
+        return self.answers(X)[0]
 
     def predict(self, X: Any) -> Any:
         decided = self._decide(self.predict_proba(X))
@@ -77,7 +97,7 @@ class StackModel(ClassifierMixin, BaseEstimator):
         for name, one in zip(self.trained_.models, own, strict=True) if learners else ():
             added[f"{name}_prediction"] = self.classes_[one.argmax(axis=1)]
             added |= {f"{name}_probability_{c}": one[:, i] for i, c in enumerate(labels)}
-        kept = rows.frame.rename(columns={name: f"{name} (input)" for name in added})
+        kept = rows.frame.rename(columns={name: _free_name(name, rows.frame) for name in added})
         table = pd.concat([kept, pd.DataFrame(added, index=kept.index)], axis=1)
         if ranked:
             key = said[:, self.schema_.positive] if len(labels) == 2 else said.max(axis=1)
@@ -85,9 +105,6 @@ class StackModel(ClassifierMixin, BaseEstimator):
         return Scored(table, tuple(rows.notes), None if rows.y is None else self._scores(rows.y, said, decided))
 
     def _answers(self, features: pd.DataFrame) -> list[Floats]:
-        """The stack's probabilities, then each learner's."""
-        if not len(features):
-            return [np.empty((0, len(self.classes_)))] * (1 + len(self.trained_.models))
         batches = [self.trained_.answers(features.iloc[i : i + BATCH]) for i in range(0, len(features), BATCH)]
         return [np.vstack(pieces) for pieces in zip(*batches, strict=True)]
 
@@ -105,3 +122,10 @@ class StackModel(ClassifierMixin, BaseEstimator):
             tally = metric.tally(y[at], votes if isinstance(metric, FromCounts) else said[at], self.schema_.positive)
             scores[key] = float(metric.finish(tally))
         return pd.Series(scores)
+
+
+def _free_name(name: str, frame: pd.DataFrame) -> str:
+    """For an input column that has the name of an output, as an earlier file of predictions does."""
+    while name in frame:
+        name = f"{name} (input)"
+    return name

@@ -1,0 +1,147 @@
+"""What can be typed. An option that is left out is None, and its `dest` is the name of the field that it sets."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+
+from stackviz import __version__
+from stackviz.cli import manual
+
+_DATA = "a delimited text, Excel or Parquet file, or a built-in dataset"
+_SCHEDULER = "run the fits on the Dask cluster at this address"
+
+
+def parse(argv: Sequence[str] | None) -> Namespace:
+    return parser().parse_args(argv)
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        prog="stackviz",
+        description="See whether stacking helps on your data, and why.\nWith no command, open the dashboard.",
+        epilog=manual.MAIN,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    top.add_argument("--version", action="version", version=f"stackviz {__version__}")
+    _dashboard(top)
+    commands = top.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+
+    def command(name: str, summary: str, examples: str | None = None) -> ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=summary, epilog=examples, formatter_class=RawDescriptionHelpFormatter
+        )
+
+    _inspect(command("inspect", "show how a table is read, and the role of each column", manual.INSPECT))
+    _run(command("run", "score a stack against its learners", manual.RUN))
+    _predict(command("predict", "predict new rows with a saved model", manual.PREDICT))
+    command("learners", "list the learners and their settings")
+    return top
+
+
+def _dashboard(command: ArgumentParser) -> None:
+    add = command.add_argument_group("dashboard").add_argument
+    add("--port", type=_port, metavar="N", help="the port to listen on")
+    add("--host", metavar="H", help="the address to listen on (default: this machine only)")
+    add("--no-browser", dest="browser", action="store_false", help="do not open a browser")
+    add("--workspace", metavar="DIR", help="where datasets and experiments are kept")
+    add("--shared", action="store_true", help="serve several people, each with their own data")
+    add("--scheduler", metavar="ADDRESS", help=_SCHEDULER)
+
+
+def _inspect(command: ArgumentParser) -> None:
+    command.usage = "%(prog)s DATA [options]"
+    command.add_argument("data", metavar="DATA", help=_DATA)
+    command.add_argument("--json", action="store_true", help="print JSON")
+    _columns(command)
+    _reading(command)
+
+
+def _run(command: ArgumentParser) -> None:
+    command.usage = "%(prog)s DATA [options]"
+    command.add_argument("data", metavar="DATA", nargs="?", help=_DATA)
+    command.add_argument("--config", metavar="FILE", help="an experiment as JSON; other options overrule it")
+
+    add = command.add_argument_group("stack").add_argument
+    add("--learners", type=_keys, metavar="A,B,C", help="base learners (default: chosen for the table's size)")
+    add("--meta", metavar="KEY", help="the meta learner (default: pool)")
+    add("--set", type=_pair, action="append", metavar="LEARNER.SETTING=VALUE", help="`meta.` is the meta learner")
+    add("--features", choices=("probabilities", "labels"), help="what the meta learner is shown")
+    add("--final", choices=("refit", "average"), help="predict new rows by a refit, or by the fold models")
+    add("--passthrough", action=BooleanOptionalAction, help="show the meta learner the original columns too")
+    add("--threshold", metavar="RULE", help="when to predict the positive class; see below")
+
+    add = command.add_argument_group("splits and scores").add_argument
+    add("--folds", metavar="K", help="2 to 20, or loo for leave one out (default: 5)")
+    add("--test-size", type=float, metavar="F", help="the share of test rows, 0 for none (default: 0.25)")
+    add("--seed", type=int, metavar="N", help="for splits and learners (default: 0)")
+    add("--blend", action=BooleanOptionalAction, help="train the meta learner on one holdout")
+    add("--balanced", action=BooleanOptionalAction, help="weight every class equally")
+    add("--copies", choices=("auto", "together", "apart"), help="whether equal rows stay on one side of a split")
+    add("--metric", metavar="NAME", help=f"{manual.METRICS} (default: accuracy, or roc_auc for skewed classes)")
+    add("--margin", type=float, metavar="F", help="a difference too small to matter")
+
+    add = command.add_argument_group("work").add_argument
+    add("--jobs", type=int, default=-1, metavar="N", help="workers (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help=_SCHEDULER)
+    add("--skip-failed", action="store_true", help="go on without a learner that fails")
+
+    add = command.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON, with every metric")
+    add("--report", metavar="PAGE.html", help="write a report that works offline")
+    add("--save", metavar="MODEL", help="train the stack on all rows and save it")
+    add("--alone", action="store_true", help="with --save: the best single learner in place of the stack")
+    _columns(command)
+    _reading(command)
+
+
+def _predict(command: ArgumentParser) -> None:
+    command.usage = "%(prog)s MODEL DATA [options]"
+    add = command.add_argument
+    add("model", metavar="MODEL", help="a file from `stackviz run --save` or the dashboard")
+    add("data", metavar="DATA", help=_DATA)
+    add("-o", "--output", metavar="OUT.csv", help="where to write (default: standard output)")
+    add("--each-learner", action="store_true", help="add each learner's prediction and probabilities")
+    add("--ranked", action="store_true", help="put the likeliest rows first")
+    _reading(command)
+
+
+def _columns(command: ArgumentParser) -> None:
+    add = command.add_argument_group("columns (guessed unless given)").add_argument
+    add("--target", metavar="COL", help="the column to predict")
+    add("--group", metavar="COL", help="keep rows with equal values on one side of every split")
+    add("--time", metavar="COL", help="split in the order of this column")
+    add("--ignore", action="append", metavar="COL", help="hide a column from the learners; repeat for more")
+    roles = "number, category, date, text or ignored; repeat for more"
+    add("--role", dest="roles", type=_pair, action="append", metavar="COL=ROLE", help=roles)
+    add("--positive", metavar="LABEL", help="the class of interest")
+    add("--no-label", action="append", metavar="TEXT", help="a spelling in the target that means no label")
+    knobs = "a setting of a generated dataset, such as rows=5000"
+    add("--knob", dest="knobs", type=_pair, action="append", metavar="NAME=VALUE", help=knobs)
+
+
+def _reading(command: ArgumentParser) -> None:
+    add = command.add_argument_group("reading (guessed unless given)").add_argument
+    add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    add("--separator", metavar="SEP", help="one character, or comma, semicolon, tab, pipe or space")
+    add("--quote", metavar="CHAR", help="the character around cells that hold the separator; '' for none")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--skip-rows", type=int, metavar="N", help="how many rows lie above the table")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    add("--dayfirst", action=BooleanOptionalAction, help="whether 01/02/2024 is the 1st of February")
+
+
+def _keys(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=")
+    if not equals:
+        raise ArgumentTypeError(f"expected NAME=VALUE; got {text!r}")
+    return name, value
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 2**16):
+        raise ArgumentTypeError(f"expected a number from 1 to 65535; got {text!r}")
+    return int(text)

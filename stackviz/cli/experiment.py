@@ -1,0 +1,81 @@
+"""The experiment that `stackviz run` was asked for: a `--config` file, overruled by whatever else was typed."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from stackviz.analysis.threshold import COUNT_METRICS, Threshold
+from stackviz.cli.given import given
+from stackviz.data import BUILTINS, Options
+from stackviz.engine.design import Design
+from stackviz.errors import SettingError
+from stackviz.learners.stack import Learner, Stack
+from stackviz.study.spec import Spec
+
+
+def spec_of(arguments: Namespace) -> Spec:
+    """All but the changes to the stack, which may be the default one and so must wait for the data."""
+    spec = _read_config(Path(arguments.config).expanduser()) if arguments.config else Spec()
+    if not (data := arguments.data or spec.data):
+        raise SettingError("Name a file or a built-in dataset, as in: stackviz run penguins")
+    options = given(arguments, Options.model_fields)
+    options |= {name: getattr(spec.options, name) | options.get(name, {}) for name in ("roles", "knobs")}
+    return spec.but(
+        data=data,
+        options=Options(**dict(spec.options) | options),
+        design=spec.design.but(**given(arguments, Design.model_fields)),
+        threshold=spec.threshold if arguments.threshold is None else threshold_of(arguments.threshold),
+    )
+
+
+def stack_of(arguments: Namespace, stack: Stack) -> Stack:
+    stack = stack.but(**given(arguments, ("learners", "meta", "features", "final", "passthrough")))
+    parts = dict(zip(stack.names, stack.learners, strict=True))
+    if isinstance(stack.meta, Learner):
+        parts.setdefault("meta", stack.meta)
+    for place, value in arguments.set or ():
+        name, _, setting = place.rpartition(".")
+        if name not in parts:
+            raise SettingError(f"--set takes LEARNER.SETTING=VALUE for one of {', '.join(parts)}; got {place!r}.")
+        parts[name] = parts[name].but(**{setting: _value(value)})
+    learners = [parts.pop(name) for name in stack.names]
+    return stack.but(learners=learners, meta=parts.get("meta", stack.meta))
+
+
+def threshold_of(text: str) -> Threshold:
+    match text.replace(":", "=").split("="):
+        case [metric] if metric in COUNT_METRICS:
+            return Threshold(rule="metric", metric=metric)
+        case [value] if isinstance(_value(value), int | float):
+            return Threshold(rule="fixed", value=value)
+        case ["recall" | "top" as rule, share]:
+            return Threshold(rule=rule, share=share)
+        case ["cost", miss]:
+            return Threshold(rule="cost", miss=miss)
+        case ["cost", miss, false_alarm]:
+            return Threshold(rule="cost", miss=miss, false_alarm=false_alarm)
+    rules = f"0.3, cost=5:1, recall=0.9, top=0.1, or one of {', '.join(COUNT_METRICS)}"
+    raise SettingError(f"--threshold takes a rule such as {rules}; got {text!r}.")
+
+
+def _read_config(path: Path) -> Spec:
+    """Its data file is looked for beside it first, then in the working folder."""
+    try:
+        spec = Spec.from_json(path.read_bytes())
+    except OSError as error:
+        raise SettingError(f"{str(path)!r} cannot be opened: {error.strerror}.") from None
+    except SettingError as error:
+        raise SettingError(f"In {str(path)!r}: {error}") from None
+    beside = path.parent / spec.data
+    return spec.but(data=str(beside)) if spec.data not in BUILTINS and beside.is_file() else spec
+
+
+def _value(text: str) -> Any:
+    """A number, None, a JSON list of columns, or else the text itself."""
+    for parse in (int, float, json.loads):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return None if text.lower() == "none" else text

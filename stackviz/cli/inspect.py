@@ -1,0 +1,80 @@
+"""`stackviz inspect`: how a table is read, before any learner sees it."""
+
+from argparse import Namespace
+
+from stackviz.cli.given import given
+from stackviz.cli.terminal import Page, print_json
+from stackviz.data import SEPARATORS, Column, Dataset, Options, Reading, interpret, read
+from stackviz.data.notes import count
+
+MOST_COLUMNS = 200  # shown in the table; the JSON has them all
+SHOWN_VALUES = 4
+
+
+def main(arguments: Namespace) -> None:
+    options = Options(**given(arguments, Options.model_fields))
+    raw = read(arguments.data, options)
+    data = interpret(raw, options)
+    if not arguments.json:
+        _show(data, raw.reading)
+        return
+    fields = {"name", "role", "missing", "reason"}
+    print_json(
+        {
+            "rows": len(data),
+            "target": data.target,
+            "classes": _class_sizes(data),
+            "positive": data.classes[data.positive],
+            "columns": [column.model_dump(include=fields) for column in data.schema.columns],
+            "reading": raw.reading.model_dump(exclude={"decimal_known"}),
+            "notes": data.notes,
+        }
+    )
+
+
+def summary(data: Dataset) -> str:
+    """The data in one line, to follow its name."""
+    features = count(len(data.schema.features), "feature")
+    return f": {count(len(data), 'row')}, {features}, {len(data.classes)} classes of {data.target!r}"
+
+
+def _show(data: Dataset, reading: Reading) -> None:
+    page, columns = Page(), data.schema.columns
+    page.line(summary(data), lead=data.name)
+    if reading.format != "builtin":
+        page.line(f"Read as {', '.join(_how(reading))}.")
+    sizes = _class_sizes(data).items()
+    page.table(("class", "rows", "share"), [(label, size, f"{size / len(data):.1%}") for label, size in sizes])
+    page.table(
+        ("column", "role", "missing", "values", "why"),
+        [(one.name, one.role, one.missing, _values(one), one.reason) for one in columns[:MOST_COLUMNS]],
+    )
+    if len(columns) > MOST_COLUMNS:
+        page.line(f"... and {len(columns) - MOST_COLUMNS:,} more. --json lists them all.")
+    page.notes(data.notes)
+
+
+def _class_sizes(data: Dataset) -> dict[str, int]:
+    return {str(label): int((data.y == code).sum()) for code, label in enumerate(data.classes)}
+
+
+def _how(reading: Reading) -> list[str]:
+    """Each guess under the name of the option that corrects it."""
+    names = {mark: name for name, mark in SEPARATORS.items()}
+    guesses = {
+        "from": reading.compression,
+        "encoding": reading.encoding,
+        "separator": names.get(reading.separator or "", reading.separator),
+        "sheet": reading.sheet and f"{reading.sheet!r} of {list(reading.sheets)}",
+        "skip-rows": reading.skip_rows,
+        "decimal": None if reading.typed else repr(reading.decimal),
+        "header": None if reading.typed else "yes" if reading.header else "no",
+    }
+    return [reading.format, *(f"{name} {guess}" for name, guess in guesses.items() if guess)]
+
+
+def _values(column: Column) -> str:
+    if column.usual:
+        return "mostly {:.5g} to {:.5g}".format(*column.usual)
+    more = len(column.categories) - SHOWN_VALUES
+    return ", ".join(column.categories[:SHOWN_VALUES]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,70 @@
+"""A result as `stackviz run` prints it: for people, or as JSON."""
+
+from typing import Any
+
+from stackviz.analysis.result import Result
+from stackviz.analysis.threshold import Decision
+from stackviz.cli.inspect import summary
+from stackviz.cli.terminal import Page
+from stackviz.learners.stack import STACK
+
+
+def show(result: Result, decision: Decision | None) -> None:
+    page, verdict = Page(), result.verdict
+    page.line(f": {verdict.reason}", lead=verdict.headline)
+    page.line()
+    page.line(result.data.name + summary(result.data))
+    page.line(f"{result.stack}; {len(result.plan.outer)} folds; {result.elapsed:.1f} s")
+    _scores(page, result)
+    if decision:
+        _threshold(page, result, decision)
+    page.notes(result.notes)
+
+
+def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:
+    verdict = result.verdict
+    return {
+        "verdict": {
+            "outcome": verdict.outcome,
+            "sentence": str(verdict),
+            "best": verdict.best,
+            **dict(zip(("gain", "low", "high"), verdict.gain, strict=True)),
+        },
+        "metric": result.metric.key,
+        "scores": result.scores.to_dict("index"),
+        "fold_scores": result.fold_scores().to_dict("list"),
+        "baseline": result.baseline(),
+        "threshold": decision and {"value": decision.value, "table": decision.table.reset_index().to_dict("records")},
+        "rows": len(result.data),
+        "target": result.data.target,
+        "classes": result.data.classes,
+        "stack": result.stack.to_dict(),
+        "design": result.design.model_dump(),
+        "failures": dict(result.failures),
+        "notes": result.notes,
+        "seconds": result.elapsed,
+        "versions": dict(result.versions),
+    }
+
+
+def _scores(page: Page, result: Result) -> None:
+    key = result.metric.key
+    scores = result.score_table([key])
+    columns = {
+        "cross-validated": scores[f"cv_{key}"],
+        "± over folds": result.fold_scores().std(),
+        **({"test": scores[f"test_{key}"]} if result.has_test else {}),
+        "training": scores[f"train_{key}"],
+        "fit seconds": scores["fit_seconds"].map("{:.2f}".format),
+    }
+    rows = [(name, *(column[name] for column in columns.values())) for name in result.names]
+    page.table((result.metric.name, *columns), rows, bold=STACK)
+    page.line(f"Knowing only the class shares scores {result.baseline():.4f}.", style="dim")
+
+
+def _threshold(page: Page, result: Result, decision: Decision) -> None:
+    page.line()
+    page.line(f": predict {result.data.classes[result.positive]!r} from {decision.value:.4f} up.", lead="Threshold")
+    table = decision.table.drop(columns="rightly_passed").reset_index()
+    table["cost"] = table["cost"].map("{:,.10g}".format)
+    page.table([name.replace("_", " ") for name in table.columns], table.to_dict("split")["data"])

@@ -1,0 +1,28 @@
+"""`stackviz predict`: new rows in, the same rows out with a prediction for each."""
+
+import sys
+from argparse import Namespace
+
+from stackviz.cli.given import check_outputs, given
+from stackviz.cli.terminal import Page
+from stackviz.data import Options
+from stackviz.data.notes import count
+from stackviz.export.files import write
+from stackviz.export.model_file import load_model
+from stackviz.export.tables import to_csv
+
+
+def main(arguments: Namespace) -> None:
+    check_outputs([arguments.output], inputs=[arguments.model, arguments.data])
+    reading = given(arguments, Options.model_fields)
+    scored = load_model(arguments.model).score_rows(arguments.data, arguments.each_learner, arguments.ranked, **reading)
+    page, content = Page(errors=True), to_csv(scored.table)
+    if arguments.output is None:
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+    else:
+        write(arguments.output, content)
+        page.line(f"Wrote {count(len(scored.table), 'row')} to {arguments.output}")
+    if scored.scores is not None:
+        page.table(("against the file's labels", "score"), list(scored.scores.items()))
+    page.notes(scored.notes)

@@ -1,0 +1,32 @@
+"""Rows that a saved model is checked on. They are made up from the schema, so they are nobody's data."""
+
+import numpy as np
+
+from stackviz.data import Column, Schema
+
+ROWS = 24
+GAP_SHARE = 0.1
+WORDS = ("the", "service", "was", "not", "good", "late", "price", "again", "new", "2")
+
+Cell = float | str | None
+
+
+def made_up_rows(schema: Schema) -> dict[str, list[Cell]]:
+    """Plausible cells for each feature column, with a few gaps."""
+    random = np.random.default_rng(0)
+    return {
+        column.name: [None if random.random() < GAP_SHARE else cell for cell in _cells(column, random)]
+        for column in schema.features
+    }
+
+
+def _cells(column: Column, random: np.random.Generator) -> list[Cell]:
+    match column.role:
+        case "number":
+            return list(random.uniform(*(column.usual or (0, 1)), ROWS).tolist())
+        case "category":
+            levels = [*column.categories, "never seen"]
+            return [levels[at] for at in random.integers(len(levels), size=ROWS)]
+        case "date":
+            return [str(np.datetime64("2005-01-01") + days) for days in random.integers(9000, size=ROWS)]
+    return [" ".join(random.choice(WORDS, 5)) for _ in range(ROWS)]
