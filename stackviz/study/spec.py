@@ -29,6 +29,10 @@ class Spec(Choices):
         """`brief` leaves out defaults: easier to read, but not fit to store, since defaults may change."""
         return json.dumps(self.model_dump(mode="json", exclude_defaults=brief), indent=2 if brief else None)
 
+    def essence(self) -> str:
+        """All that decides the predictions. The metric, positive class and threshold only decide how they are read."""
+        return self.model_dump_json(exclude={"options": {"positive"}, "design": {"metric"}, "threshold": True})
+
     @classmethod
     def from_json(cls, text: str | bytes) -> "Spec":
         try:
