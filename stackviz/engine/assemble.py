@@ -38,6 +38,16 @@ def assemble(
     recipe: Recipe, table: Table, splits: Sequence[tuple[Ints, Ints]], runner: Runner, progress: Progress
 ) -> tuple[TrainedStack, Ints, list[Floats]]:
     """The stack trained on all rows that the splits cover, with the rows and table of its meta learner."""
+    models, rows, said = train_learners(recipe, table, splits, runner, progress)
+    task = Task(None, train_meta, recipe.meta, (rows, said))
+    (meta,) = runner.gather([task], table, progress, here=True)
+    return TrainedStack(models, meta, recipe.features), rows, said
+
+
+def train_learners(
+    recipe: Recipe, table: Table, splits: Sequence[tuple[Ints, Ints]], runner: Runner, progress: Progress
+) -> tuple[dict[str, list[Model]], Ints, list[Floats]]:
+    """The first level alone: each learner's models, the held-out rows, and what each learner said of them."""
     refit = recipe.final == "refit"
     everything = np.unique(np.concatenate([rows for split in splits for rows in split]))
     jobs = [(known, held, not refit) for known, held in splits] + [(everything, None, True)] * refit
@@ -54,10 +64,7 @@ def assemble(
         models[member.name] = [model for model, _ in own if model]
         pieces.append([averaged([said], recipe.features) for _, said in own if said is not None])
     held_out = [held for _, held in splits]
-    rows, said = np.sort(np.concatenate(held_out)), in_table_order(held_out, pieces)
-    task = Task(None, train_meta, recipe.meta, (rows, said))
-    (meta,) = runner.gather([task], table, progress, here=True)
-    return TrainedStack(models, meta, recipe.features), rows, said
+    return models, np.sort(np.concatenate(held_out)), in_table_order(held_out, pieces)
 
 
 def _train_and_predict(
