@@ -39,7 +39,7 @@ def parser() -> ArgumentParser:
 
 def _dashboard(command: ArgumentParser) -> None:
     add = command.add_argument_group("dashboard").add_argument
-    add("--port", type=_port, metavar="N", help="the port to listen on")
+    add("--port", type=int, metavar="N", help="the port to listen on (default: the first free from 8501)")
     add("--host", metavar="H", help="the address to listen on (default: this machine only)")
     add("--no-browser", dest="browser", action="store_false", help="do not open a browser")
     add("--workspace", metavar="DIR", help="where datasets and experiments are kept")
@@ -139,9 +139,3 @@ def _pair(text: str) -> tuple[str, str]:
     if not equals:
         raise ArgumentTypeError(f"expected NAME=VALUE; got {text!r}")
     return name, value
-
-
-def _port(text: str) -> int:
-    if not (text.isdecimal() and 0 < int(text) < 2**16):
-        raise ArgumentTypeError(f"expected a number from 1 to 65535; got {text!r}")
-    return int(text)
