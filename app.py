@@ -1,0 +1,7 @@
+"""The dashboard for `streamlit run app.py`. The `stackviz` command opens the same one."""
+
+import streamlit as st
+
+from stackviz.ui import server
+
+app = st.App(server.SCRIPT, **server.prepare())

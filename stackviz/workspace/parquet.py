@@ -1,0 +1,121 @@
+"""Datasets, plans and fits as Parquet. What is not an array goes in the file's metadata, as JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from stackviz.arrays import Floats, Ints
+from stackviz.data import Dataset, Options, Schema
+from stackviz.engine.plan import Level, Plan, RowSet, packed, unpacked
+from stackviz.engine.train import Fit
+
+METADATA = b"stackviz"
+
+
+def describe_dataset(data: Dataset) -> dict[str, Any]:
+    return {
+        "name": data.name,
+        "schema": data.schema.model_dump(),
+        "notes": data.notes,
+        "options": data.options.model_dump(),
+    }
+
+
+def write_dataset(data: Dataset) -> bytes:
+    return _write(pa.Table.from_pandas(data.frame, nthreads=1), describe_dataset(data), compression="zstd")
+
+
+def read_dataset(content: bytes) -> Dataset:
+    table, about = _read(content)
+    schema, options = Schema(**about["schema"]), Options(**about["options"])
+    return Dataset(about["name"], table.to_pandas(), schema, tuple(about["notes"]), options)
+
+
+def write_plan(plan: Plan) -> bytes:
+    """One row of lists. The metadata names each set of rows by its place in `row_sets`."""
+    places: dict[bytes, int] = {}
+
+    def place(rows: bytes | Ints) -> int:
+        if not isinstance(rows, bytes):
+            mask = np.zeros(len(plan.fold_ids), dtype=bool)
+            mask[rows] = True
+            rows = packed(mask)
+        return places.setdefault(rows, len(places))
+
+    about = {
+        "fits": [[place(rows.train), place(rows.predict)] for rows in plan.fits],
+        "levels": [
+            {"inner": [[fit, place(rows)] for fit, rows in one.inner], "whole": one.whole, "scored": place(one.scored)}
+            for one in plan.levels
+        ],
+        "replayed": place(plan.replayed),
+        "notes": plan.notes,
+    }
+    table = pa.table({"fold_ids": [plan.fold_ids], "units": [plan.units], "row_sets": [list(places)]})
+    return _write(table, about, compression="zstd")
+
+
+def read_plan(content: bytes) -> Plan:
+    table, about = _read(content)
+    row_sets = table["row_sets"][0].as_py()
+    *outer, final = (
+        Level(
+            tuple((fit, unpacked(row_sets[rows])) for fit, rows in level["inner"]),
+            level["whole"],
+            unpacked(row_sets[level["scored"]]),
+        )
+        for level in about["levels"]
+    )
+    return Plan(
+        fits=tuple(RowSet(row_sets[train], row_sets[predict]) for train, predict in about["fits"]),
+        outer=tuple(outer),
+        final=final,
+        replayed=unpacked(row_sets[about["replayed"]]),
+        fold_ids=table["fold_ids"][0].values.to_numpy(),
+        units=table["units"][0].values.to_numpy(),
+        notes=tuple(about["notes"]),
+    )
+
+
+def write_fits(fits: Sequence[Fit], identity: str) -> bytes:
+    """A column for each class, and the fits' rows one after another. `identity` names the learner."""
+    columns = np.vstack([fit.probabilities for fit in fits]).T
+    about = [
+        {
+            "rows": len(fit.probabilities),
+            "dtype": fit.probabilities.dtype.name,
+            "seconds": [float(fit.train_seconds), float(fit.predict_seconds)],
+            "weights": None if fit.weights is None else fit.weights.tolist(),
+        }
+        for fit in fits
+    ]
+    table = pa.table({f"class_{code}": column for code, column in enumerate(columns)})
+    return _write(table, {"identity": identity, "fits": about}, compression="lz4", use_dictionary=False)
+
+
+def read_fits(content: bytes) -> tuple[tuple[Fit, ...], str]:
+    table, about = _read(content)
+    stacked = np.column_stack([column.to_numpy() for column in table.columns])
+    parts = np.split(stacked, np.cumsum([one["rows"] for one in about["fits"]])[:-1])
+    return tuple(map(_fit, parts, about["fits"])), about["identity"]
+
+
+def _fit(probabilities: Floats, about: dict[str, Any]) -> Fit:
+    train, predict = about["seconds"]
+    weights = None if about["weights"] is None else np.array(about["weights"])
+    return Fit(probabilities.astype(about["dtype"]), train, predict, weights)
+
+
+def _write(table: pa.Table, about: dict[str, Any], **options: Any) -> bytes:
+    sink, metadata = pa.BufferOutputStream(), (table.schema.metadata or {}) | {METADATA: json.dumps(about)}
+    pq.write_table(table.replace_schema_metadata(metadata), sink, write_statistics=False, **options)
+    return bytes(sink.getvalue())
+
+
+def _read(content: bytes) -> tuple[pa.Table, dict[str, Any]]:
+    table = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+    return table, json.loads(table.schema.metadata[METADATA])
