@@ -77,7 +77,7 @@ def compared_costs(comparison: Comparison, time: Literal["fit", "predict"] = "fi
         "Cross-validated rows",
         f"The best buys are toward the {'bottom' if metric.unit == 'loss' else 'top'} left.",
         300,
-        xaxis=style.seconds_axis("Seconds on one core" + " for 1,000 rows" * (time == "predict")),
+        xaxis=style.seconds_axis("Seconds on one core" + " for 1,000 rows" * (time == "predict"), seconds),
         yaxis=style.score_axis(metric),
     )
 
@@ -111,7 +111,7 @@ def confusion_difference(comparison: Comparison, name: str) -> go.Figure:
         harm,
         style.DIVERGING,
         (-most, most),
-        lambda count: f"{count:+,.0f}" if count else "0",
+        lambda count: f"{count:+,.0f}".replace("-", "−") if count else "0",
         lambda true, given, count: f"True: {true}<br>Predicted: {given}<br>{count:+,.0f} rows",
     )
     return style.figure(
@@ -183,6 +183,6 @@ def search(found: Search) -> go.Figure:
         f"{len(rest) + len(front):,} of {len(table):,} subsets under mlr, on the cross-validated rows",
         "The violet front holds the subsets that nothing cheaper beats. Picked from so many, its scores flatter a little.",
         420,
-        xaxis=style.seconds_axis("Seconds to train the learners once"),
+        xaxis=style.seconds_axis("Seconds to train the learners once", table.fit_seconds),
         yaxis=style.score_axis(metric),
     )

@@ -107,13 +107,15 @@ def matrix(
         "text": written,
         "textfont": {"size": size},
     }
-    layout = {
+    layout: dict[str, Any] = {
         "xaxis": label_axis(table.columns, table.columns.name or "", 16),
         "yaxis": top_down(list(table.index), table.index.name or ""),
         "hoverdistance": -1,
     }
+    if across * max(map(len, layout["xaxis"]["ticktext"])) > (110 if crowded else 56):
+        layout["xaxis"]["tickangle"] = -40
     for axis in ("xaxis", "yaxis") if crowded else ():
-        layout[axis] |= {"tickfont": {"size": 10}}  # type: ignore[operator]
+        layout[axis] |= {"tickfont": {"size": 10}}
     return [cells(shade, scale, limits), overlay], layout
 
 

@@ -15,10 +15,10 @@ from stackviz.plot import marks, style
 MOST_STRIPES = 300
 MOST_CLASSES_TRACED = 8
 _RIGHT_AND_WRONG = [
-    [0, style.faded(style.WARM, 0.8)],
+    [0, style.faded(style.WARM, 0.7)],
     [0.5, style.faded(style.WARM, 0.03)],
     [0.5, style.faded(style.ACCENT, 0.03)],
-    [1, style.faded(style.ACCENT, 0.65)],
+    [1, style.faded(style.ACCENT, 0.55)],
 ]
 
 

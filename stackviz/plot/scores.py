@@ -56,7 +56,14 @@ def _with_baseline(table: pd.DataFrame, baseline: float, metric: Metric) -> dict
     axis = "x2" if far else "x"
     label = {"text": "majority class", "xref": axis, "x": baseline, "yref": "paper", "y": 0.5, "textangle": -90}
     label |= {"xanchor": "left" if below else "right", "showarrow": False, "font": {"size": 11, "color": style.MUTED}}
-    return {"xaxis": main, "xaxis2": scrap, "shapes": [style.upright(baseline, axis)], "annotations": [label]}
+    gap = {"text": "//", "xref": "paper", "x": 0.135 if below else 0.865, "yref": "paper", "y": 0, "showarrow": False}
+    gap |= {"xanchor": "center", "yanchor": "top", "yshift": -7, "font": {"color": style.MUTED}}
+    return {
+        "xaxis": main,
+        "xaxis2": scrap,
+        "shapes": [style.upright(baseline, axis)],
+        "annotations": [label, *[gap] * bool(far)],
+    }
 
 
 def folds_so_far(scores: Mapping[tuple[str, int], float], learners: list[str]) -> go.Figure:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from stackviz.analysis.metrics import Metric
@@ -34,15 +35,16 @@ def figure(traces: Sequence[Trace], title: str, rows: str, reading: str, height:
     heading = {"text": text(title), "subtitle": subtitle, "font": {"size": 16}, "x": 0, "xanchor": "left"}
     shared = {
         "template": _TEMPLATE,
-        "title": heading | {"y": 1, "yanchor": "top", "pad": {"t": 18, "l": 2}},
+        "title": heading | {"y": 1, "yanchor": "top", "pad": {"t": 8, "l": 2}},
         "meta": {"reading": reading},
         "height": height,
-        "margin": {"l": 8, "r": 12, "t": 62, "b": 8},
+        "margin": {"l": 8, "r": 12, "t": 64, "b": 8},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "showlegend": False,
         "hovermode": "closest",
         "dragmode": False,
+        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": MUTED, "activecolor": ACCENT},
     }
     return go.Figure(list(traces), shared | layout)
 
@@ -93,8 +95,11 @@ def gain_scale(metric: Metric) -> int:
     return 100 if metric.unit == "points" else 1
 
 
-def seconds_axis(title: str) -> dict[str, Any]:
-    return {"title": {"text": title}, "type": "log", "dtick": "D2", "tickformat": "~g", "showgrid": True}
+def seconds_axis(title: str, seconds: Any) -> dict[str, Any]:
+    """Logarithmic, and wide enough that timing noise does not look like a difference."""
+    low, high = np.log10([seconds.min() / 2, seconds.max() * 2]).tolist()
+    ticks = {"dtick": "D2" if high - low < 3 else 1, "tickformat": "~g", "showgrid": True}
+    return {"title": {"text": title}, "type": "log", "range": [low, high]} | ticks
 
 
 def upright(x: float, axis: str = "x", dash: str = "dot", colour: str = MUTED) -> dict[str, Any]:
@@ -124,5 +129,5 @@ def faded(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-SEQUENTIAL = [[0, faded(ACCENT, 0.04)], [1, faded(ACCENT, 0.75)]]
-DIVERGING = [[0, faded(COOL, 0.75)], [0.5, faded(COOL, 0.02)], [0.5, faded(WARM, 0.02)], [1, faded(WARM, 0.75)]]
+SEQUENTIAL = [[0, faded(ACCENT, 0.04)], [1, faded(ACCENT, 0.55)]]
+DIVERGING = [[0, faded(COOL, 0.65)], [0.5, faded(COOL, 0.02)], [0.5, faded(WARM, 0.02)], [1, faded(WARM, 0.65)]]

@@ -1,0 +1,1 @@
+"""The dashboard. It holds no statistics: it asks a study, and shows what `plot` draws."""

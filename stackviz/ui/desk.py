@@ -1,0 +1,207 @@
+"""One browser tab's state: what the controls say, and the result on screen. Widgets only mirror it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from stackviz.analysis.result import Result
+from stackviz.data import BUILTINS, Dataset, Options, RawTable, Upload
+from stackviz.engine.pool import LOCAL
+from stackviz.engine.runner import Runner
+from stackviz.errors import StackvizError
+from stackviz.jobs import Job, Jobs
+from stackviz.learners.recipe import seeded
+from stackviz.learners.stack import Stack
+from stackviz.study import Spec, Study
+from stackviz.ui.shelf import Shelf
+from stackviz.ui.visitors import Visitor
+
+OPENING = "synthetic"  # small, and its learners visibly differ
+
+
+class Shown(NamedTuple):
+    """A result with the settings that made it. It has no experiment only if saving failed."""
+
+    result: Result
+    source: str
+    spec: Spec
+    experiment: str | None
+    warning: str = ""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.source, self.spec.essence()
+
+
+@dataclass
+class Desk:
+    visitor: Visitor
+    source: str = OPENING  # a built-in name, or an upload's id in the workspace
+    spec: Spec = field(default_factory=lambda: Spec(data=OPENING))
+    workers: int = -1
+    shown: Shown | None = None
+    runs: tuple[Job, ...] = ()  # started from here, and not yet on screen
+    linked: str | None = None  # the experiment in the address bar
+
+    @classmethod
+    def resumed(cls, visitor: Visitor) -> "Desk":
+        """A new tab or a reload goes on where the visitor left off."""
+        if latest := visitor.kept("desk", list):
+            return replace(latest[0], linked=latest[0].shown and latest[0].is_current and latest[0].shown.experiment)
+        desk = cls(visitor)
+        with suppress(StackvizError):  # a damaged experiment must not bar the way to the others
+            if last := visitor.workspace.last():
+                desk.open(last.id)
+        return desk
+
+    def leave_out(self) -> None:
+        """Make this the desk that the visitor's next tab resumes."""
+        self.visitor.kept("desk", list)[:] = [self]
+
+    @property
+    def jobs(self) -> Jobs:
+        return self.visitor.kept("jobs", Jobs)
+
+    @property
+    def shelf(self) -> Shelf:
+        return self.visitor.kept("shelf", lambda: Shelf(self.visitor.workspace))
+
+    @property
+    def raw(self) -> RawTable:
+        return self.shelf.raw(self.source, self.spec.options)
+
+    @property
+    def data(self) -> Dataset:
+        return self.shelf.data(self.source, self.spec.options)
+
+    @property
+    def runner(self) -> Runner:
+        return Runner(self.workers, self.visitor.scheduler or LOCAL)
+
+    @property
+    def study(self) -> Study:
+        return self.shelf.study(self.source, self.spec).on(self.runner)
+
+    @property
+    def stack(self) -> Stack:
+        return seeded(
+            self.spec.stack or self.shelf.default_stack(self.source, self.spec.options), self.spec.design.seed
+        )
+
+    @property
+    def settled(self) -> Spec:
+        """The spec with its stack spelled out."""
+        return self.spec.but(stack=self.stack)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.source, self.settled.essence()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the result on screen is the one that the controls describe."""
+        try:
+            return self.shown is not None and self.shown.key == self.key
+        except StackvizError:
+            return False
+
+    def edit_options(self, **changes: Any) -> None:
+        options = Options(**dict(self.spec.options) | changes)
+        self.spec = self.spec.but(options=options)
+
+    def edit_design(self, **changes: Any) -> None:
+        self.spec = self.spec.but(design=self.spec.design.but(**changes))
+
+    def edit_stack(self, **changes: Any) -> None:
+        self.use(self.stack.but(**changes))
+
+    def use(self, stack: Stack | None) -> None:
+        self.spec = self.spec.but(stack=stack)
+
+    def set_roles(self, changes: Mapping[str, str | None]) -> None:
+        """Give columns a role, or with None leave it to be guessed. One column at most holds each special role."""
+        options = self.spec.options
+        roles: dict[str, str] = dict.fromkeys(options.ignore, "ignored") | options.roles
+        special = {role: getattr(options, role) for role in ("target", "group", "time")}
+        for name, role in changes.items():
+            roles.pop(name, None)
+            special = {own: None if held == name else held for own, held in special.items()}
+            if role in special:
+                special |= {role: name} | ({} if role == "target" else {"time" if role == "group" else "group": None})
+            elif role:
+                roles[name] = role
+        if special["target"] != options.target:
+            special |= {"positive": None, "no_label": None}
+            self.spec = self.spec.but(threshold=None)
+        self.edit_options(roles=roles, ignore=(), **special)
+
+    def choose_source(self, source: str, name: str) -> None:
+        """Go to other data, keeping the choices that do not speak of columns or classes."""
+        stack = self.spec.stack
+        stack = stack and stack.but(learners=[learner.but(columns=None) for learner in stack.learners])
+        self.source = source
+        self.spec = Spec(
+            data=source if source in BUILTINS else name, design=self.spec.design.but(metric="auto"), stack=stack
+        )
+
+    def upload(self, upload: Upload) -> None:
+        self.choose_source(self.visitor.workspace.add_upload(upload), upload.name)
+
+    def open(self, experiment_id: str) -> None:
+        """Show a saved experiment. The controls follow."""
+        experiment = self.visitor.workspace.experiment(experiment_id)
+        self.shown = Shown(
+            self.visitor.workspace.open(experiment_id), experiment.source, experiment.spec, experiment.id
+        )
+        self.source, self.spec = experiment.source, experiment.spec
+
+    def adopt(self, result: Result) -> None:
+        """Show a result that was run for a sweep or a lesson, saving it as an experiment."""
+        self.spec = self.spec.but(design=result.design, stack=result.stack)
+        self.shown = self._saved(result, self.source, self.spec)
+
+    def start_run(self) -> None:
+        study, source, spec, stack = self.study, self.source, self.settled, self.spec.stack
+
+        def run(job: Job) -> Shown:
+            result = study.run(stack, job.progress, skip_failed=True)
+            job.progress.check()
+            return self._saved(result, source, spec)
+
+        job = self.jobs.start(("run", *self.key), str(spec.stack), run)
+        self.runs = (*(other for other in self.runs if other.key != job.key), job)
+
+    def own_run(self) -> Job | None:
+        """The run for what the controls say, if it is going on or has ended badly."""
+        return next((job for job in self.runs if job.key == ("run", *self.key)), None)
+
+    def collect(self) -> None:
+        """Put finished runs on screen, unless the result there already answers the controls."""
+        for job in [job for job in self.runs if not job.running and job.answer]:
+            if not self.is_current or job.answer.key == self.key:
+                self.shown = job.answer
+            self.jobs.forget(job)
+            self.runs = tuple(other for other in self.runs if other is not job)
+
+    def store_view(self) -> None:
+        """Keep the metric, positive class and threshold with the experiment on screen."""
+        if self.shown and self.shown.experiment and self.is_current and self.shown.spec != self.settled:
+            self.shown = self._saved(self.shown.result, self.source, self.settled)
+
+    def forget_source(self, source: str) -> None:
+        """Delete a dataset, with all that was derived from it on disk and in memory."""
+        self.jobs.close()
+        self.shelf.close()
+        self.visitor.workspace.delete_source(source)
+        self.runs = ()
+        if self.shown and self.shown.source == source:
+            self.shown = None
+        if self.source == source:
+            self.choose_source(OPENING, OPENING)
+
+    def _saved(self, result: Result, source: str, spec: Spec) -> Shown:
+        try:
+            return Shown(result, source, spec, self.visitor.workspace.save(result, spec, source).id)
+        except StackvizError as error:
+            return Shown(result, source, spec, None, f"This result could not be saved. {error}")

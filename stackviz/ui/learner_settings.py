@@ -1,0 +1,73 @@
+"""Editing one learner at a time. The controls come from its catalogue entry."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from stackviz.learners.catalogue import CATALOGUE
+from stackviz.learners.entry import SEED, Setting
+from stackviz.learners.stack import Learner
+from stackviz.ui.controls import guarded, mirror
+from stackviz.ui.desk import Desk
+
+
+def show(desk: Desk) -> None:
+    stack = desk.stack
+    learners = dict(zip(stack.names, stack.learners, strict=True))
+    on_top = {} if isinstance(stack.meta, str) else {f"{stack.meta_name} (meta learner)": stack.meta}
+    name = st.selectbox("Learner", list(learners | on_top))
+    learner = (learners | on_top)[name]
+    entry = CATALOGUE[learner.kind]
+
+    def edit(**changes: Any) -> None:
+        if name in on_top:
+            desk.edit_stack(meta=learner.but(**changes))
+        else:
+            desk.edit_stack(learners=(learners | {name: learner.but(**changes)}).values())
+
+    st.caption(f"{entry.title}. {entry.description}")
+    for setting in (*entry.settings, SEED):
+        _control(setting, learner, f"{name} {setting.name}", edit)
+    if name in learners:
+        columns = list(desk.data.features.columns)
+        mirror(
+            st.multiselect,
+            "Columns",
+            [column for column in learner.columns or () if column in columns],
+            lambda chosen: edit(columns=chosen or None),
+            f"{name} columns",
+            options=columns,
+            placeholder="All columns",
+        )
+        with st.container(horizontal=True):
+            twin = [*stack.learners, learner.but(name=None)]
+            st.button("Add a copy", on_click=guarded(lambda: desk.edit_stack(learners=twin)))
+            st.button("Remove", on_click=guarded(lambda: desk.use(stack.only(learners.keys() - {name}))))
+    st.button("Back to the default stack", type="tertiary", on_click=guarded(desk.use, None))
+
+
+def _control(setting: Setting, learner: Learner, key: str, edit: Callable[..., None]) -> None:
+    value = learner.settings.get(setting.name, setting.default)
+    if setting.choices:
+        # A box takes None for "nothing chosen", so the choices go by their text.
+        named = {"all" if one is None else str(one): one for one in (*setting.choices, value)}
+        shown = "all" if value is None else str(value)
+        mirror(
+            st.selectbox,
+            setting.label,
+            shown,
+            lambda text: edit(**{setting.name: named[text]}),
+            key,
+            options=list(named),
+        )
+        return
+    options: dict[str, Any] = {"min_value": setting.low, "max_value": setting.high}
+    if isinstance(setting.low, float):
+        options |= {"format": "%g", "step": float(setting.default) / 2}
+    widget: Any = st.number_input
+    if setting.unlimited:
+        options["placeholder"] = "The study's seed" if setting is SEED else "No limit"
+        widget = partial(st.number_input, value=None)
+    mirror(widget, setting.label, value, lambda new: edit(**{setting.name: new}), key, **options)

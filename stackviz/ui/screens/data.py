@@ -1,0 +1,104 @@
+"""The Data page: how the table was read and what each column is for, with every guess open to correction."""
+
+from contextlib import suppress
+from typing import Any, get_args
+
+import streamlit as st
+
+from stackviz import plot
+from stackviz.analysis.profile import overview
+from stackviz.data import BUILTINS, SEPARATORS, Dataset, Reading, Role
+from stackviz.errors import StackvizError
+from stackviz.ui import show as put
+from stackviz.ui.controls import guarded, mirror
+from stackviz.ui.desk import Desk
+
+ENCODINGS = ("utf-8", "cp1252", "latin-1", "cp1250", "cp1251", "utf-16", "shift_jis", "gb18030", "mac_roman")
+MOST_LISTED = 500  # columns in the overview
+
+
+def show(desk: Desk) -> None:
+    builtin, data = BUILTINS.get(desk.source), None
+    st.subheader(put.literal(builtin.title if builtin else desk.spec.data), anchor=False)
+    if builtin:
+        st.caption(f"{builtin.description} {builtin.credit}")
+    try:
+        data = desk.data
+        st.markdown(f"{len(data):,} usable rows, {len(data.schema.features):,} columns to learn from.")
+        put.notes(data.notes)
+    except StackvizError as error:
+        st.error(put.literal(error), icon=":material/error:")
+    if not builtin:
+        _reading(desk)
+    if desk.spec.options != type(desk.spec.options)():
+        st.button(
+            "Undo my corrections", type="tertiary", on_click=guarded(desk.choose_source, desk.source, desk.spec.data)
+        )
+    with suppress(StackvizError):  # said above
+        _columns(desk, data)
+        st.markdown("##### The first rows, as found", anchors=False)
+        put.table(desk.raw.frame.head(200), "preview", height=280)
+
+
+def _reading(desk: Desk) -> None:
+    found, options = Reading(format="text"), desk.spec.options
+    with suppress(StackvizError):
+        found = desk.raw.reading
+
+    def control(label: str, name: str, choices: dict[Any, str], **more: Any) -> None:
+        guess, chosen = getattr(found, name, None), getattr(options, name)
+        choices = choices if chosen is None else {chosen: str(chosen)} | choices
+        hint = "Guess" if guess is None or chosen is not None else f"Guess: {choices.get(guess, guess)}"
+        more |= {"options": list(choices), "format_func": lambda one: choices.get(one, one), "placeholder": hint}
+        mirror(st.selectbox, label, chosen, lambda new: desk.edit_options(**{name: new}), index=None, width=175, **more)
+
+    with st.container(border=True):
+        st.markdown("##### How the file was read", anchors=False)
+        with st.container(horizontal=True):
+            if found.format == "text":
+                control("Encoding", "encoding", {name: name for name in ENCODINGS}, accept_new_options=True)
+                control(
+                    "Separator", "separator", {mark: name for name, mark in SEPARATORS.items()}, accept_new_options=True
+                )
+                control("Quote", "quote", {'"': "double", "'": "single", "": "none"})
+            if found.sheets:
+                control("Sheet", "sheet", {name: name for name in found.sheets})
+            if found.format != "parquet":
+                control("Rows above the table", "skip_rows", {count: str(count) for count in range(51)})
+                control("Header", "header", {True: "first row", False: "none"})
+            control("Decimal mark", "decimal", {".": "point", ",": "comma"})
+            control("01/02/2024 is", "dayfirst", {True: "1 February", False: "January 2"})
+
+
+def _columns(desk: Desk, data: Dataset | None) -> None:
+    names = list(desk.raw.frame.columns)
+    left, right = st.columns([3, 2], gap="medium")
+    if data:
+        with left:
+            st.markdown("##### Columns", anchors=False)
+            columns = {
+                "role": "Role",
+                "gaps": put.percent("Gaps"),
+                "distribution": st.column_config.BarChartColumn("Distribution", y_min=0),
+                "why": "Why",
+            }
+            put.table(overview(data, list(data.frame.columns[:MOST_LISTED])), "columns", columns, height=330)
+        with right:
+            put.chart(plot.class_balance(data), "balance")
+    st.markdown("##### Look at a column, or change its role", anchors=False)
+    left, right = st.columns([1, 3], gap="medium")
+    with left:
+        name = st.selectbox("Column", names)
+        column = data.schema.column(name) if data and name in data.frame else None
+        mirror(
+            st.selectbox,
+            "Role",
+            column and column.role,
+            lambda role: desk.set_roles({name: role}),
+            options=get_args(Role),
+            help="A *group* stays on one side of every split. A *time* column makes splits run from past to future.",
+        )
+        st.caption(put.literal(column.reason if column else ""))
+    if data and column:
+        with right:
+            put.chart(plot.column(data, name), "distribution")

@@ -1,0 +1,79 @@
+"""The Experiment page: the answer first, then the three core views, and the deeper ones in tabs."""
+
+import streamlit as st
+
+from stackviz.analysis.metrics import METRICS
+from stackviz.analysis.result import Result
+from stackviz.ui import show as put
+from stackviz.ui.controls import mirror
+from stackviz.ui.desk import Desk, Shown
+from stackviz.ui.views import contribution, curves, diversity, mistakes, overview, status, takeaway, threshold, verdict
+
+
+def show(desk: Desk) -> None:
+    with st.container():
+        status.show(desk)
+    desk.store_view()
+    shown, current = desk.shown, desk.is_current
+    _link(desk, shown.experiment if shown and current else None)
+    if shown is None:
+        return
+    spec = desk.spec if current else shown.spec
+    result = shown.result.judged_by(spec.design.metric, spec.options.positive)
+    _heading(desk, shown, result)
+    advice = verdict.show(desk, result)
+    views = {
+        "Overview": overview,
+        "Diversity": diversity,
+        "Contribution": contribution,
+        "Errors": mistakes,
+        "Curves": curves,
+    }
+    views |= {"Threshold": threshold} if len(result.classes) == 2 else {}
+    for tab, view in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view.show(desk, result)
+    with advice:  # last, since it retrains the meta learner once for every learner
+        verdict.advise(desk, result)
+
+
+def _link(desk: Desk, experiment: str | None) -> None:
+    desk.linked = experiment
+    if st.query_params.get("experiment") != experiment:
+        st.query_params.from_dict({"experiment": experiment} if experiment else {})
+
+
+def _heading(desk: Desk, shown: Shown, result: Result) -> None:
+    data, schema = result.data, result.data.schema
+    facts = [
+        f"{len(data):,} rows",
+        f"{len(schema.features):,} columns",
+        f"{len(data.classes)} classes of {data.target}",
+    ]
+    if ignored := [column.name for column in schema.columns if column.role == "ignored"]:
+        facts.append(f"ignoring {', '.join(ignored) if len(ignored) < 3 else f'{len(ignored)} columns'}")
+    facts += [f"split by {schema.group}"] * bool(schema.group) + [f"in order of {schema.time}"] * bool(schema.time)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            st.subheader(put.literal(takeaway.title_of(shown)), anchor=False)
+            st.caption(put.literal(" · ".join(facts)))
+        if result.notes:
+            with st.popover(f"{len(result.notes)} note{'s' * (len(result.notes) > 1)}", type="tertiary"):
+                put.notes(result.notes)
+        mirror(
+            st.selectbox,
+            "Metric",
+            result.metric.key,
+            lambda key: desk.edit_design(metric=key),
+            options=list(METRICS),
+            format_func=lambda key: METRICS[key].title,
+            label_visibility="collapsed",
+            width=190,
+            disabled=not desk.is_current,
+        )
+        takeaway.show(shown, result)
+    for name, cause in result.failures.items():
+        st.warning(put.literal(f"{name} failed, so this stack is without it: {cause}"), icon=":material/warning:")
+    if shown.warning:
+        st.warning(put.literal(shown.warning), icon=":material/warning:")

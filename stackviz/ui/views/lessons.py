@@ -1,0 +1,35 @@
+"""One-click studies, each ending in a sentence."""
+
+import streamlit as st
+
+from stackviz import plot
+from stackviz.study.lessons import LESSONS
+from stackviz.ui import show as put
+from stackviz.ui.controls import guarded, on_request
+from stackviz.ui.desk import Desk
+
+
+def show(desk: Desk) -> None:
+    study, stack = desk.study, desk.stack
+    left, right = st.columns([1, 2], gap="medium")
+    key = left.radio(
+        "Study", list(LESSONS), format_func=lambda key: LESSONS[key].title, key="lesson", persist_state="session"
+    )
+    with right:
+        st.caption(put.literal(f"On {desk.spec.data}, starting from {stack}."))
+        found = on_request(
+            desk,
+            ("lesson", desk.key, key, study.metric.key),
+            "Run this study",
+            lambda job: study.lesson(key, stack, job.progress),
+        )
+        if not found:
+            return
+        with st.container(border=True, key="finding"):
+            st.markdown(put.literal(found.sentence))
+        put.chart(plot.finding(found), "finding chart")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.selectbox("See why", list(found.results), width=340)
+            st.button("Open as an experiment", on_click=guarded(desk.adopt, found.results[name], then="experiment"))
+        with st.expander("As a table"):
+            put.table(found.table, "study")

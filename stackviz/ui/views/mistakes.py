@@ -1,0 +1,58 @@
+"""Which rows go wrong, and one row's way through the stack."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from stackviz import plot
+from stackviz.analysis.predictions import Rows
+from stackviz.analysis.result import Result
+from stackviz.ui import show as put
+from stackviz.ui.controls import choice
+from stackviz.ui.desk import Desk
+
+
+def show(desk: Desk, result: Result) -> None:
+    put.chart(plot.mistake_map(result), "mistake map")
+    changed, suspects = result.changed_rows(), result.suspect_rows()
+    rescued, broken = (changed[changed.change == kind].drop(columns="change") for kind in ("rescued", "broken"))
+    lists = {
+        "rescued": (rescued, "The stack gets these right, and the best single learner gets them wrong."),
+        "broken": (broken, "The best single learner gets these right, and the stack gets them wrong."),
+        "suspect": (
+            suspects,
+            "Every learner rejects these labels with confidence. They are mislabelled, or very unlike their class.",
+        ),
+    }
+    kind = choice("List", {"rescued": "Rescued by the stack", "broken": "Broken by it", "suspect": "Suspect labels"})
+    st.markdown(f"**{len(rescued):,} rescued, {len(broken):,} broken, {len(suspects):,} suspect.** {lists[kind][1]}")
+    _rows(result, lists[kind][0], kind)
+    if (opened := st.expander("Every learner's confusion matrix", key="confusions open", on_change="rerun")).open:
+        with opened:
+            put.chart(plot.confusions(result), "confusions")
+
+
+def choose_rows(result: Result) -> Rows:
+    rows: Rows = choice("Rows", {"cv": "Folds", "test": "Test"}) if result.has_test else "cv"
+    return rows
+
+
+def cell(result: Result, true: Any, predicted: Any, name: str, rows: Rows) -> None:
+    found = result.cell_rows(true, predicted, name, rows)
+    with st.container(border=True, key="cell_rows"):
+        count = f"{len(found):,} row{'s' * (len(found) != 1)}"
+        st.markdown(put.literal(f"{count} of class {true} that {name} called {predicted}, the most confident first."))
+        _rows(result, found, "cell")
+
+
+def _rows(result: Result, rows: pd.DataFrame, name: str) -> None:
+    if rows.empty:
+        return
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        columns = {"confidence": put.number("confidence", 2), "best_learner_said": "best learner"}
+        selected = put.table(rows, f"{name}_rows", columns, selectable=True, height=300 if len(rows) > 8 else "auto")
+        st.caption("Tick a row to follow it through the stack.")
+    with right:
+        put.chart(plot.trace(result, rows.index[selected or 0]), f"{name} trace")

@@ -1,0 +1,75 @@
+"""Brings the result up to date with the controls: at once if that is quick, else behind a Run button."""
+
+import streamlit as st
+
+from stackviz import plot
+from stackviz.errors import StackvizError
+from stackviz.jobs import Job
+from stackviz.ui import show as put
+from stackviz.ui.controls import AT_ONCE, guarded, watch
+from stackviz.ui.desk import OPENING, Desk
+
+STALE = "The result below is the last one. It does not match the controls."
+
+
+def show(desk: Desk) -> None:
+    desk.collect()
+    try:
+        if not desk.is_current:
+            _catch_up(desk)
+    except StackvizError as error:
+        st.error(put.literal(error), icon=":material/error:")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.page_link(st.session_state.pages["data"], label="See how the table was read")
+            st.caption(STALE if desk.shown else "")
+    for job in desk.runs:
+        if job.running:
+            with st.container(border=True):
+                watch(job, _so_far)
+                if desk.shown and not desk.is_current:
+                    st.caption(STALE)
+
+
+def _catch_up(desk: Desk) -> None:
+    job = desk.own_run()
+    if job is None and (desk.study.estimate(desk.stack, measured=False) <= AT_ONCE or _is_opening(desk)):
+        desk.start_run()
+        job = desk.own_run()
+    if job and job.running and desk.shown and job.seconds < 0.5:
+        with st.spinner("Stacking"):  # a short wait keeps the page still, where a progress box would push it down
+            job.wait(AT_ONCE if desk.study.estimate(desk.stack, measured=False) <= AT_ONCE else 0.2)
+    desk.collect()
+    if not desk.is_current and not (job and (job.running or job.answer)):
+        _offer(desk, job)
+    elif job and job.answer and not desk.is_current:  # it ended between the two looks
+        desk.collect()
+
+
+def _is_opening(desk: Desk) -> bool:
+    return desk.shown is None and desk.source == OPENING and desk.spec.stack is None
+
+
+def _offer(desk: Desk, job: Job | None) -> None:
+    if job and job.error:
+        st.error(put.literal(job.error), icon=":material/error:")
+    with st.spinner("Timing the learners on a sample"):
+        seconds = desk.study.estimate(desk.stack)
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.button("Run", type="primary", icon=":material/play_arrow:", on_click=guarded(desk.start_run))
+        with st.container(gap=None):
+            cancelled = "Cancelled; its finished fits are kept. " * bool(job and job.cancelled)
+            what = f"{desk.stack}, on {len(desk.data):,} rows of {desk.spec.data}."
+            st.markdown(f"{cancelled}**About {put.duration(max(seconds, 1))}** for {put.literal(what)}")
+            if desk.shown:
+                st.markdown(f":orange[{STALE}]")
+
+
+def _so_far(job: Job) -> None:
+    fits, scores = dict(job.progress.fits), dict(job.progress.fold_scores)
+    left, right = st.columns([2, 3])
+    with left, st.container(gap="xxsmall"):
+        for name, (done, total) in fits.items():
+            st.progress(done / total, put.literal(f"{name}: {done} of {total} fits"))
+    if scores:
+        with right:
+            put.chart(plot.folds_so_far(scores, list(fits)), f"so far {id(job)}")

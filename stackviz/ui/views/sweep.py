@@ -1,0 +1,81 @@
+"""The sidebar's stack under every value of one or two settings."""
+
+from math import prod
+from typing import Any
+
+import streamlit as st
+
+from stackviz import plot
+from stackviz.learners.catalogue import CATALOGUE, installed
+from stackviz.learners.combiners import COMBINERS
+from stackviz.learners.entry import Setting
+from stackviz.study.sweep import Sweep
+from stackviz.ui import show as put
+from stackviz.ui.controls import guarded, on_request
+from stackviz.ui.desk import Desk
+
+TITLES = {
+    "meta": "Meta learner",
+    "features": "Labels or probabilities",
+    "folds": "Fold count",
+    "seed": "Seed (repeated cross-validation)",
+    "passthrough": "Passthrough",
+    "final": "Refit or fold average",
+}
+
+
+def show(desk: Desk) -> None:
+    study, stack, offered = desk.study, desk.stack, _axes(desk)
+    st.caption(put.literal(f"Starting from {stack}, on {desk.spec.data}."))
+    axes = {}
+    for column, label, index in zip(st.columns(2), ("Vary", "Against"), (0, 1), strict=True):
+        with column:
+            names = [name for name in offered if name not in axes] + ["nothing"] * index
+            name = st.selectbox(label, names, format_func=lambda key: TITLES.get(key, key.replace("__", ": ")))
+            if name in offered:
+                every, usual = offered[name]
+                axes[name] = st.multiselect("Values", every, usual, key=f"values of {name}", persist_state="session")
+    if "passthrough" in axes:  # a combiner has no use for the original columns
+        stack = stack.but(meta="logistic") if isinstance(stack.meta, str) else stack
+        axes |= {"meta": [key for key in axes["meta"] if key not in COMBINERS]} if "meta" in axes else {}
+        st.caption("Passthrough needs a base learner on top, so combiners are left out, or replaced by logistic.")
+    count = prod(map(len, axes.values()))
+    key = ("sweep", desk.key, repr(axes), study.metric.key)
+    if swept := on_request(desk, key, f"Run {count} experiments", lambda job: study.sweep(stack, job.progress, **axes)):
+        _cells(desk, swept)
+
+
+def _cells(desk: Desk, swept: Sweep) -> None:
+    clicked = put.chart(plot.sweep(swept), "sweep chart", clickable=True)
+    cells = [", ".join(f"{name} {row[name]}" for name in swept.axes) for _, row in swept.table.iterrows()]
+    first = clicked["customdata"][0] if clicked and "customdata" in clicked else swept.metric.best(swept.table.score)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        place = st.selectbox("Click a cell, or choose one", range(len(cells)), first, cells.__getitem__, width=380)
+        st.button("Open as an experiment", on_click=guarded(desk.adopt, swept.results[place], then="experiment"))
+    with st.expander("As a table"):
+        put.table(swept.table.astype(dict.fromkeys(swept.axes, str)), "sweep", index=False)
+
+
+def _axes(desk: Desk) -> dict[str, tuple[list[Any], list[Any]]]:
+    """For each setting that can vary: the values on offer, and those tried unless the user says otherwise."""
+    axes: dict[str, tuple[list[Any], list[Any]]] = {
+        "meta": ([*COMBINERS, *installed()], [*COMBINERS, "logistic"]),
+        "features": (["probabilities", "labels"],) * 2,
+        "folds": (list(range(2, 21)), [2, 3, 5, 10]),
+        "seed": (list(range(20)), list(range(5))),
+        "passthrough": ([False, True],) * 2,
+        "final": (["refit", "average"],) * 2,
+    }
+    for learner in desk.stack.learners:
+        for setting in CATALOGUE[learner.kind].settings:
+            axes[f"{learner.label}__{setting.name}"] = _values(setting)
+    return axes
+
+
+def _values(setting: Setting) -> tuple[list[Any], list[Any]]:
+    if setting.choices or setting.low is None or setting.high is None:
+        return list(setting.choices), list(setting.choices)
+    steps = [float(f"{digit}e{power}") for power in range(-4, 5) for digit in (1, 2, 3, 5)]
+    every = [type(setting.low)(step) for step in steps if setting.low <= step <= setting.high]
+    middle = setting.default or 10
+    return every, [value for value in every if middle / 10 <= value <= middle * 5][::2]

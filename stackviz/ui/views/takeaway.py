@@ -1,0 +1,43 @@
+"""Taking an experiment away: the report, the code and the settings."""
+
+import streamlit as st
+
+import stackviz as sv
+from stackviz.analysis.result import Result
+from stackviz.data import BUILTINS
+from stackviz.export.script import config, script
+from stackviz.study import Spec
+from stackviz.ui.desk import Shown
+
+
+def title_of(shown: Shown) -> str:
+    return BUILTINS[shown.source].title if shown.source in BUILTINS else shown.spec.data
+
+
+def show(shown: Shown, result: Result) -> None:
+    with st.popover("Export", icon=":material/ios_share:"):
+        st.download_button(
+            "Download the report",
+            lambda: sv.report(result, threshold=shown.spec.threshold),
+            "stackviz-report.html",
+            "text/html",
+            icon=":material/description:",
+            help="One HTML file with the verdict, settings and charts. It works offline.",
+            on_click="ignore",
+            width="stretch",
+        )
+        if st.button("Show the code", icon=":material/code:", width="stretch"):
+            _code(shown.spec)
+        st.page_link(st.session_state.pages["predict"], label="Score new rows, or save the model")
+
+
+@st.dialog("The code for this experiment", width="large")
+def _code(spec: Spec) -> None:
+    python, command = st.tabs(["Python", "Command line"])
+    with python:
+        st.code(text := script(spec), "python")
+        st.download_button("Download experiment.py", text, "experiment.py", on_click="ignore")
+    with command:
+        st.markdown("Save this beside the data, then run `stackviz run --config experiment.json`.")
+        st.code(text := config(spec), "json")
+        st.download_button("Download experiment.json", text, "experiment.json", on_click="ignore")

@@ -1,0 +1,91 @@
+"""Choosing the probability from which a row is flagged. The choice travels with the model."""
+
+from typing import Any
+
+import streamlit as st
+
+from stackviz import plot
+from stackviz.analysis.metrics import METRICS
+from stackviz.analysis.result import Result
+from stackviz.analysis.threshold import COUNT_METRICS, Decision, Threshold
+from stackviz.ui import show as put
+from stackviz.ui.controls import guarded, mirror
+from stackviz.ui.desk import Desk
+from stackviz.ui.views.curves import choose_positive
+
+RULES = {
+    "cost": "The costs of the two mistakes",
+    "recall": "A wanted recall",
+    "top": "The top share of rows",
+    "metric": "The best value of a metric",
+    "fixed": "A number of my own",
+}
+
+
+def show(desk: Desk, result: Result) -> None:
+    if not desk.is_current:
+        st.info("Run the stack that the controls describe, then choose its threshold.")
+        return
+    rule = desk.spec.threshold or Threshold(miss=5)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        choose_positive(desk, result)
+        _rule(desk, rule)
+    decision = result.threshold(rule)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        put.chart(plot.threshold(decision), "threshold chart")
+    with right:
+        _outcome(result, decision)
+        if desk.spec.threshold:
+            used = f"The Predict page, the code and the report use this threshold, {decision.value:.3f}."
+            st.success(used, icon=":material/check:")
+            st.button("Go back to 0.5", type="tertiary", on_click=guarded(_use, desk, None))
+        else:
+            st.button("Use this threshold", type="primary", on_click=guarded(_use, desk, rule))
+    with st.expander("All counts, on the folds and the test rows"):
+        put.table(decision.table, "threshold")
+
+
+def _use(desk: Desk, rule: Threshold | None) -> None:
+    desk.spec = desk.spec.but(threshold=rule)
+
+
+def _rule(desk: Desk, rule: Threshold) -> None:
+    def control(widget: Any, label: str, name: str, width: int = 170, **options: Any) -> None:
+        mirror(
+            widget, label, getattr(rule, name), lambda new: _use(desk, rule.but(**{name: new})), width=width, **options
+        )
+
+    share = {"min_value": 0.01, "max_value": 1.0, "step": 0.01, "format": "percent"}
+    control(st.selectbox, "Choose by", "rule", 250, options=list(RULES), format_func=RULES.get)
+    match rule.rule:
+        case "cost":
+            control(st.number_input, "Cost of a miss", "miss", min_value=0.0, step=1.0, format="%g")
+            control(st.number_input, "Cost of a false alarm", "false_alarm", min_value=0.0, step=1.0, format="%g")
+        case "recall":
+            control(st.slider, "Share of the class to find", "share", 300, **share)
+        case "top":
+            control(st.slider, "Share of rows to flag", "share", 300, **share)
+        case "metric":
+            control(
+                st.selectbox, "Best by", "metric", 220, options=COUNT_METRICS, format_func=lambda k: METRICS[k].title
+            )
+        case "fixed":
+            control(st.slider, "Probability", "value", 300, min_value=0.0, max_value=1.0, step=0.01)
+
+
+def _outcome(result: Result, decision: Decision) -> None:
+    usual, chosen = decision.table.loc["cv", "usual"], decision.table.loc["cv", "chosen"]
+    st.markdown(f"##### On the {len(result.judge().y):,} cross-validated rows", anchors=False)
+    counts = {"hits": "Found", "misses": "Missed", "false_alarms": "False alarms"}
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        for name, label in (counts | ({"cost": "Cost"} if decision.rule.rule == "cost" else {})).items():
+            change = chosen[name] - usual[name]
+            delta = f"{change / usual[name]:+.0%}" if name == "cost" and usual[name] else f"{change:+,.0f}"
+            colour: Any = "normal" if name == "hits" else "inverse"
+            st.metric(label, f"{chosen[name]:,.10g}", delta if change else None, colour, width="content")
+    share = METRICS["accuracy"].show
+    st.caption(
+        f"Recall {share(chosen.recall)}, precision {share(chosen.precision)}. Changes are against the usual 0.5. "
+        "Each fold's threshold was chosen without its rows, so new rows should fare alike."
+    )

@@ -1,0 +1,60 @@
+"""The answer: was stacking worth it, and what to try next."""
+
+from typing import Any
+
+import streamlit as st
+
+from stackviz.analysis.result import Result
+from stackviz.learners.stack import STACK
+from stackviz.ui import show as put
+from stackviz.ui.controls import guarded
+from stackviz.ui.desk import Desk
+
+MARKS = {
+    "better": ":green[:material/trending_up:]",
+    "unclear": ":orange[:material/balance:]",
+    "equal": ":blue[:material/equal:]",
+    "worse": ":blue[:material/trending_down:]",
+}
+
+
+def show(desk: Desk, result: Result) -> Any:
+    """Gives the place for `advise` to fill."""
+    verdict, metric = result.verdict, result.metric
+    with st.container(border=True, key="verdict", gap="xsmall"):
+        words, figures = st.columns([4, 3], vertical_alignment="center", gap="medium")
+        words.markdown(f"#### {MARKS[verdict.outcome]} {put.literal(verdict.headline)}", anchors=False)
+        words.markdown(put.literal(verdict.reason[0].upper() + verdict.reason[1:]))
+        with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
+            score, _, high = result.judge().interval(result.said(STACK))
+            nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
+            _figure("Stack", metric.show(score), f"± {metric.number(high - score)}", nested)
+            if verdict.stacked:
+                blind = "Each fold picks its best learner without seeing the scored rows, as you would have to."
+                _figure("Best learner", metric.show(verdict.rival_score), "picked blind", blind)
+            if result.has_test:
+                test = result.judge("test").interval(result.said(STACK, "test"))
+                aside = "The stack on rows that were set aside before anything else."
+                _figure("Test rows", metric.show(test.value), f"± {metric.number(test.high - test.value)}", aside)
+        return st.container(horizontal=True, vertical_alignment="center")
+
+
+def _figure(label: str, value: str, detail: str, help: str) -> None:
+    with st.container(gap=None, width="content"):
+        st.metric(label, value, help=help, width="content")
+        st.caption(detail, width="content")
+
+
+def advise(desk: Desk, result: Result) -> None:
+    verdict, step, stale = result.verdict, result.next_step, not desk.is_current
+    st.caption(put.literal(f"Next step. {step}") if step else "", width="stretch")
+    if step:
+        st.button(put.literal(step.action), key="next step", on_click=guarded(desk.use, step.stack), disabled=stale)
+    if verdict.stacked and verdict.outcome != "better":
+        st.button(
+            put.literal(f"Use {verdict.best} alone"),
+            key="alone",
+            type="secondary" if verdict.outcome == "unclear" else "primary",
+            on_click=guarded(desk.use, verdict.alone),
+            disabled=stale,
+        )
