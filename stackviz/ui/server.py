@@ -2,15 +2,17 @@
 
 import asyncio
 import atexit
+import multiprocessing
 import os
 import signal
 import sys
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from threading import Timer, current_thread, main_thread
+from threading import Thread, current_thread, main_thread
 from typing import Any
 
 import streamlit as st
@@ -97,10 +99,9 @@ async def _lifespan(hosting: Hosting, browser: bool, _: st.App) -> AsyncIterator
         yield
     finally:
         sweeper.cancel()
-        deadline = Timer(EXIT_SECONDS, _exit_now)
-        deadline.daemon = True
-        deadline.start()
+        Thread(target=_exit_soon, daemon=True).start()
         register.close()
+        _kill_workers()
 
 
 async def _keep_sweeping(register: visitors.Register) -> None:
@@ -134,7 +135,17 @@ def _stop_alike_on_every_signal() -> None:
                 signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
 
 
-def _exit_now() -> None:
-    """Python waits for every thread, and one inside a long fit cannot be interrupted. Workers follow their parent."""
-    atexit._run_exitfuncs()
+def _kill_workers() -> None:
+    """Otherwise Python would wait for each to finish its fit, or even its start."""
+    for worker in multiprocessing.active_children():
+        worker.terminate()
+
+
+def _exit_soon() -> None:
+    """Python also waits for every thread, and one that is inside a long computation cannot be interrupted."""
+    time.sleep(EXIT_SECONDS)
+    _kill_workers()
+    cleaning = Thread(target=atexit._run_exitfuncs, daemon=True)  # which remove the workers' shared tables
+    cleaning.start()
+    cleaning.join(EXIT_SECONDS)
     os._exit(0)

@@ -1,5 +1,6 @@
 """Loads the slow libraries and starts the workers while the browser fetches the page."""
 
+from contextlib import suppress
 from importlib import import_module
 from threading import Lock, Thread
 
@@ -21,10 +22,11 @@ def ready() -> None:
 
 
 def _warm(local_workers: bool) -> None:
-    with _importing:
-        from stackviz.engine.pool import LOCAL, remove_orphaned_folders
+    with suppress(RuntimeError):  # the server was stopped first
+        with _importing:
+            from stackviz.engine.pool import LOCAL, remove_orphaned_folders
 
-    remove_orphaned_folders()
-    if local_workers:
-        LOCAL.warm(LOCAL.width(-1))
-    ready()
+        remove_orphaned_folders()
+        if local_workers:
+            LOCAL.warm(LOCAL.width(-1))
+        ready()

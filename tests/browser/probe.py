@@ -1,0 +1,38 @@
+"""A page in place of the dashboard, which does with its visitor what the URL asks."""
+
+import os
+import time
+from threading import Event
+from types import SimpleNamespace
+
+import streamlit as st
+
+from stackviz.ui import visitors
+
+visitor = visitors.current()
+workspace = visitor.workspace
+visitor.kept("job", lambda: SimpleNamespace(close=lambda: print("The kept object was closed", flush=True)))
+st.text(f"Uploads up to {st.get_option('server.maxUploadSize')} MB")
+
+if name := st.query_params.get("upload"):
+    from stackviz.data import Upload
+
+    workspace.add_upload(Upload(name, b"a,b\n1,2\n"))
+st.text(f"Holds: [{', '.join(source.name for source in workspace.sources())}]")
+
+if "fail" in st.query_params:
+    raise RuntimeError("a secret")
+
+if "run" in st.query_params:  # the worst case: a long fit that nothing cancels, awaited by the script itself
+    import numpy as np
+
+    from stackviz.engine.pool import LOCAL
+    from stackviz.engine.scheduler import Task
+    from stackviz.engine.train import Table
+
+    def long_fit(*_):
+        os.write(1, b"A worker is busy\n")
+        time.sleep(600)
+
+    table = Table(np.zeros((10_000, 10)), np.zeros(10_000, dtype=int), 2)
+    list(LOCAL.run([Task(None, long_fit, None, ())], table, 1, Event()))

@@ -1,0 +1,120 @@
+"""The real server, under both launch commands: who gets in, what visitors see of each other, and how it stops."""
+
+import re
+import signal
+import subprocess
+import sys
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from stackviz.data.limits import MAX_BYTES
+from stackviz.ui.guards import COOKIE
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+
+PROBE = Path(__file__).with_name("probe.py")
+WITH_PROBE = [
+    sys.executable,
+    "-c",
+    f"from stackviz.ui import server; server.SCRIPT = {str(PROBE)!r}; server.serve(0, '127.0.0.1', browser=False)",
+]
+
+
+def status(server, path="/", **headers):
+    connection = HTTPConnection(urlsplit(server.url).netloc, timeout=60)
+    connection.request("GET", path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+    return connection.getresponse().status
+
+
+def survivors(processes, seconds=10):
+    """Those that are still running after a while. An orphan that nobody has reaped is not running."""
+
+    def runs(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    deadline = time.monotonic() + seconds
+    while (left := list(filter(runs, processes))) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return left
+
+
+@pytest.mark.parametrize("command", ["stackviz", "streamlit"])
+def test_each_command_serves_the_guarded_and_themed_dashboard(serve, page, command):
+    server = serve(command)
+    listening = [one.laddr.ip for one in server.family()[0].net_connections() if one.status == psutil.CONN_LISTEN]
+    assert listening == ["127.0.0.1"]
+    assert status(server) == status(server, Host="localhost") == 200
+    assert status(server, Host="other.invalid") == status(server, "/_stcore/health", Host="other.invalid") == 403
+    assert status(server, X_Forwarded_For="127.0.0.1") == 403
+    stream = server.url.replace("http", "ws") + "/_stcore/stream"
+    with pytest.raises(InvalidStatus, match="403"), connect(stream, additional_headers={"Via": "proxy"}, proxy=None):
+        pass
+
+    page.goto(server.url)
+    expect(page).to_have_title(re.compile("stackviz"))
+    expect(page.locator("html")).to_have_css("font-size", "15px")  # from the theme
+    expect(page.get_by_test_id("stAppDeployButton")).to_have_count(0)
+    assert COOKIE not in [cookie["name"] for cookie in page.context.cookies()]
+
+    family = server.family()
+    server.stop()
+    assert not survivors(family)
+
+
+def test_the_first_paint_needs_no_slow_library():
+    code = "import sys, stackviz.ui.server; print(*{'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
+
+
+def test_visitors_keep_their_own_uploads_and_see_no_others(serve, new_page):
+    server = serve(WITH_PROBE, shared=True)
+    ann, bob = new_page(), new_page()
+    ann.goto(f"{server.url}?upload=ann.csv")
+    expect(ann.get_by_text("Holds: [ann.csv]")).to_be_visible()
+    bob.goto(f"{server.url}?upload=bob.csv")
+    expect(bob.get_by_text("Holds: [bob.csv]")).to_be_visible()
+    ann.goto(server.url)
+    expect(ann.get_by_text("Holds: [ann.csv]")).to_be_visible()
+    assert COOKIE not in ann.evaluate("document.cookie")
+    assert status(server, Host="other.invalid", X_Forwarded_For="127.0.0.1") == 200
+    assert [path.name for path in server.workspace.iterdir()] == ["visitors"]
+
+    ann.goto(f"{server.url}?fail=1")
+    expect(ann.get_by_test_id("stException")).to_be_visible()
+    assert not re.search("a secret|probe.py", ann.locator("body").inner_text())
+
+
+def test_a_server_that_is_killed_or_stopped_in_mid_run_leaves_nothing(serve, page):
+    def in_mid_run():
+        server = serve(WITH_PROBE)
+        page.goto(f"{server.url}?run=1")
+        expect(page.get_by_text(f"Uploads up to {MAX_BYTES // 2**20} MB")).to_be_visible()
+        server.wait_for("A worker is busy")
+        return server, server.family(), set(server.temporary.glob("stackviz-*"))
+
+    killed, family, orphaned = in_mid_run()
+    assert len(family) > 1
+    assert orphaned
+    killed.kill()
+    assert not survivors(family)
+
+    stopped, family, own = in_mid_run()
+    assert own
+    assert not own & orphaned
+    start = time.monotonic()
+    stopped.stop(signal.SIGTERM)
+    assert time.monotonic() - start < 10
+    assert not survivors(family)
+    assert not list(stopped.temporary.iterdir())
+    assert "The kept object was closed" in stopped.log.read_text()
