@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from stackviz.cli.arguments import parse
+from stackviz.cli.head_start import head_start
 from stackviz.cli.text import printable
 from stackviz.errors import StackvizError
 
@@ -19,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a letter of some label
     try:
         arguments = parse(argv)
+        if arguments.command == "run":
+            head_start(arguments)
         import_module(f"stackviz.cli.{arguments.command or 'dashboard'}").main(arguments)
         sys.stdout.flush()
     except StackvizError as error:

@@ -44,10 +44,10 @@ def stack_of(arguments: Namespace, stack: Stack) -> Stack:
 
 
 def threshold_of(text: str) -> Threshold:
-    match text.replace(":", "=").split("="):
+    match [_value(part) for part in text.replace(":", "=").split("=")]:
         case [metric] if metric in COUNT_METRICS:
             return Threshold(rule="metric", metric=metric)
-        case [value] if isinstance(_value(value), int | float):
+        case [int() | float() as value]:
             return Threshold(rule="fixed", value=value)
         case ["recall" | "top" as rule, share]:
             return Threshold(rule=rule, share=share)

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from stackviz.analysis.profile import class_counts
 from stackviz.cli.given import given
 from stackviz.cli.terminal import Page, print_json
 from stackviz.data import SEPARATORS, Column, Dataset, Options, Reading, interpret, read
@@ -55,7 +56,7 @@ def _show(data: Dataset, reading: Reading) -> None:
 
 
 def _class_sizes(data: Dataset) -> dict[str, int]:
-    return {str(label): int((data.y == code).sum()) for code, label in enumerate(data.classes)}
+    return {str(label): size for label, size in class_counts(data).items()}
 
 
 def _how(reading: Reading) -> list[str]:

@@ -1,9 +1,9 @@
 """scikit-learn's stacking estimator, trained by this engine."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -23,19 +23,20 @@ from stackviz.engine.assemble import TrainedStack, train_learners
 from stackviz.engine.meta import Meta, side_by_side
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
-from stackviz.engine.train import Table, joined, train
+from stackviz.engine.train import Model, Table, joined, train
 from stackviz.errors import DataError, LearnerError, SettingError
 from stackviz.learners.recipe import Member, Recipe
 from stackviz.learners.stack import Features, Final
 
 METHODS = ("predict_proba", "decision_function", "predict")
 
+Method = TypeVar("Method")
 Splits = list[tuple[Ints, Ints]]
 Weights = dict[str, Floats | None]  # for each learner
 
 
-def _final_has(method: str) -> Any:
-    return available_if(lambda stack: hasattr(stack._final_estimator(), method))
+def _final_has(method: str) -> Callable[[Method], Method]:
+    return cast(Callable[[Method], Method], available_if(lambda stack: hasattr(stack._final_estimator(), method)))
 
 
 class StackingClassifier(ensemble.StackingClassifier):
@@ -90,7 +91,8 @@ class StackingClassifier(ensemble.StackingClassifier):
         final = Member("final_estimator", self._final_estimator(), "named" if mixed else "none", method="predict")
         final = final if self.passthrough else replace(final, columns=())
         columns = side_by_side(said, len(classes))
-        self._meta = train(final, replace(table, X=inputs.with_categories(X)) if mixed else table, rows, columns)
+        self._categories = inputs.categories(X) if mixed else {}
+        self._meta = train(final, replace(table, X=X.astype(self._categories)) if mixed else table, rows, columns)
         self._trained = TrainedStack(models, Meta(self._meta), recipe.features)
         self.classes_, self.final_estimator_ = classes, self._meta.estimator
         self._describe(X, [side_by_side([one], len(classes)).shape[1] for one in said])
@@ -134,9 +136,10 @@ class StackingClassifier(ensemble.StackingClassifier):
 
     @property
     def n_features_in_(self) -> int:
-        if len(shape := getattr(self, "_row_shape", ())) != 1:
+        shape: tuple[int, ...] = getattr(self, "_row_shape", ())
+        if len(shape) != 1:
             raise AttributeError(f"{type(self).__name__} object has no attribute n_features_in_")
-        return int(shape[0])
+        return shape[0]
 
     def _final_estimator(self) -> Any:
         return LogisticRegression() if self.final_estimator is None else self.final_estimator
@@ -195,7 +198,9 @@ class StackingClassifier(ensemble.StackingClassifier):
         return [(rows[known], rows[held]) for known, held in splitter.split(table.X, table.y, **arguments)]
 
     def _cross_fitted(self, recipe: Recipe, table: Table, weights: Weights, splits: Splits) -> inputs.Level:
-        runner, models, said = Runner(effective_n_jobs(self.n_jobs)), {}, {}
+        runner = Runner(effective_n_jobs(self.n_jobs))
+        models: dict[str, list[Model]] = {}
+        said: dict[str, Floats] = {}
         if self.verbose:
             print(f"[StackingClassifier] {len(weights)} learners on {len(splits)} splits", file=sys.stderr)
         teams: dict[bytes, list[Member]] = {}  # one team, unless routing gives learners different weights
@@ -227,16 +232,16 @@ class StackingClassifier(ensemble.StackingClassifier):
             for name, width in zip(kept, widths, strict=True)
             for column in range(width)
         ]
-        preparer = self._meta.preparer
-        self._prepared_names = list(preparer.transform(inputs.with_categories(X.head(1))).columns) if preparer else []
+        self._prepared_names = list(self._passed(X.head(1))) if self._meta.preparer else []
         self._row_shape = X.shape[1:] if hasattr(X, "shape") else np.shape(X[0])
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(X.columns, dtype=object)
 
     def _shown(self, X: Any) -> Any:
         check_is_fitted(self)
         columns = side_by_side(self._trained.level_one(X)[1], len(self.classes_))
-        if self._meta.preparer:
-            return joined(columns, self._meta.preparer.transform(inputs.with_categories(X)))
-        return joined(columns, X if self.passthrough else None)
+        return joined(columns, self._passed(X) if self.passthrough else None)
+
+    def _passed(self, X: Any) -> Any:
+        return self._meta.preparer.transform(X.astype(self._categories)) if self._meta.preparer else X

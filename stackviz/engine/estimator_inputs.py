@@ -59,6 +59,6 @@ def needs_preparing(X: Any, estimator: Any) -> bool:
     return not numeric or (not get_tags(estimator).input_tags.allow_nan and bool(X.isna().any(axis=None)))
 
 
-def with_categories(frame: pd.DataFrame) -> pd.DataFrame:
-    """Strings as categories. Without a `Dataset` to say otherwise, preparation would read them as free text."""
-    return frame.astype({name: "category" for name, dtype in frame.dtypes.items() if dtype.kind == "O"})
+def categories(frame: pd.DataFrame) -> dict[Any, str]:
+    """For `astype`: strings are categories. Preparation would otherwise read them as free text."""
+    return {name: "category" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}

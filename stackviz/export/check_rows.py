@@ -12,10 +12,12 @@ Cell = float | str | None
 
 
 def made_up_rows(schema: Schema) -> dict[str, list[Cell]]:
-    """Plausible cells for each feature column, with a few gaps."""
+    """Cells like those of the training table. A user's own pipeline may refuse a new category or a new gap."""
     random = np.random.default_rng(0)
     return {
-        column.name: [None if random.random() < GAP_SHARE else cell for cell in _cells(column, random)]
+        column.name: [
+            None if column.missing and random.random() < GAP_SHARE else cell for cell in _cells(column, random)
+        ]
         for column in schema.features
     }
 
@@ -23,9 +25,10 @@ def made_up_rows(schema: Schema) -> dict[str, list[Cell]]:
 def _cells(column: Column, random: np.random.Generator) -> list[Cell]:
     match column.role:
         case "number":
-            return list(random.uniform(*(column.usual or (0, 1)), ROWS).tolist())
+            low, high = column.usual or (0, 1)
+            return list(random.uniform(low, high, ROWS).tolist())
         case "category":
-            levels = [*column.categories, "never seen"]
+            levels = column.categories or (None,)
             return [levels[at] for at in random.integers(len(levels), size=ROWS)]
         case "date":
             return [str(np.datetime64("2005-01-01") + days) for days in random.integers(9000, size=ROWS)]

@@ -16,7 +16,7 @@ _whole, _share, _seconds = "{:,.0f}".format, "{:.1%}".format, "{:,.2f} s".format
 
 def of_result(result: Result, rule: Threshold | None) -> Contents:
     data, verdict, metric = result.data, result.verdict, result.metric
-    sections = {
+    sections: dict[str, list[Block]] = {
         "How well does each do?": _scores(result),
         "Where do they go wrong?": _mistakes(result),
         "What does each learner add?": _contributions(result),
@@ -66,10 +66,11 @@ def of_comparison(comparison: Comparison) -> Contents:
             Chart(plot.confusion_difference(comparison, name)),
         ]
     settings = pd.DataFrame({name: settings_of(result) for name, result in results.items()}).fillna("")
+    verdicts = pd.Series({name: str(result.verdict) for name, result in results.items()})
     notes = list(dict.fromkeys(note for result in results.values() for note in result.notes))
     sections["How was this measured?"] = [
         Grid("Settings", settings, wide=True),
-        Points("Did stacking help?", [f"{name}. {result.verdict}" for name, result in results.items()]),
+        Grid("Did stacking help?", verdicts.to_frame("Verdict")),
         *([Points("Notes", notes)] if notes else []),
     ]
     return Contents(
@@ -126,7 +127,7 @@ def _contributions(result: Result) -> list[Block]:
     if not result.weights().empty:
         blocks.append(Chart(plot.weights(result)))
     if step := result.next_step:
-        blocks.append(Points("What to try next", [step.action, step.reason]))
+        blocks.append(Points("What to try next", [f"{step.action}: {step.reason}"]))
     return blocks
 
 

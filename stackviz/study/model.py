@@ -14,9 +14,9 @@ from stackviz.engine.assemble import TrainedStack, assemble
 from stackviz.engine.design import Design
 from stackviz.engine.plan import inner_splits
 from stackviz.engine.progress import Progress
-from stackviz.engine.runner import Runner
+from stackviz.engine.runner import Runner, cause_of
 from stackviz.engine.train import Table
-from stackviz.errors import SettingError
+from stackviz.errors import DataError, SettingError
 from stackviz.learners.recipe import recipe_of
 from stackviz.learners.stack import Stack
 
@@ -105,7 +105,10 @@ class StackModel(ClassifierMixin, BaseEstimator):
         return Scored(table, tuple(rows.notes), None if rows.y is None else self._scores(rows.y, said, decided))
 
     def _answers(self, features: pd.DataFrame) -> list[Floats]:
-        batches = [self.trained_.answers(features.iloc[i : i + BATCH]) for i in range(0, len(features), BATCH)]
+        try:
+            batches = [self.trained_.answers(features.iloc[i : i + BATCH]) for i in range(0, len(features), BATCH)]
+        except ValueError as error:  # a user's own pipeline may refuse what the catalogue's learners take
+            raise DataError(f"A learner cannot predict these rows: {cause_of(error)}") from error
         return [np.vstack(pieces) for pieces in zip(*batches, strict=True)]
 
     def _decide(self, said: Floats) -> Ints:
