@@ -13,7 +13,7 @@ Bools = NDArray[np.bool_]
 
 def one_hot(codes: Ints, width: int) -> Floats:
     """(rows,) class codes as (rows, width) zeros and ones."""
-    return np.equal.outer(codes, np.arange(width)).astype(float)  # type: ignore[no-any-return]
+    return np.asarray(np.equal.outer(codes, np.arange(width)), dtype=float)
 
 
 def normalised(scores: Floats) -> Floats:

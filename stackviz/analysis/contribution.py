@@ -10,6 +10,7 @@ from stackviz.analysis.scores import times
 from stackviz.analysis.verdict import verdict
 from stackviz.arrays import Floats, thinned
 from stackviz.engine.meta import fit_meta, inner_table, scored_table
+from stackviz.engine.threads import one_thread
 from stackviz.learners.entry import Shape
 from stackviz.learners.recipe import Member
 from stackviz.learners.stack import Stack
@@ -45,6 +46,7 @@ def dropping_meta(result: Predictions) -> str | Member:
 
 
 @remembered
+@one_thread()
 def drop_one(result: Predictions) -> pd.DataFrame:
     """How much worse the nested score gets without each learner, with its interval. Negative: it does harm."""
     plan, stack, fits, meta = result.plan, result.stack, list(result.fits.values()), dropping_meta(result)

@@ -51,7 +51,7 @@ class Judge:
         return float(self.metric.finish(self.tallies(said).sum(axis=0)))
 
     def fold_scores(self, said: Floats) -> Floats:
-        return self.metric.finish(self.tallies(said))  # type: ignore[no-any-return]
+        return np.asarray(self.metric.finish(self.tallies(said)))
 
     def weigh(self, said: Floats) -> tuple[float, Floats]:
         """The score, and each row's influence on it."""
@@ -65,12 +65,15 @@ class Judge:
     def gains(self, candidates: list[Floats], reference: Floats) -> list[Interval]:
         """How much better each is than the reference, row for row. Positive is better, also for a loss."""
         base, base_pull = self.weigh(reference)
-        return [
-            self._around(self.metric.sign * (score - base) + 0.0, pull - base_pull)
-            for score, pull in map(self.weigh, candidates)
-        ]
+        grain, found = self.metric.grain(self.tallies(reference).sum(axis=0)), []
+        for score, pull in map(self.weigh, candidates):
+            # Two that differ may happen to agree on all of a rare class, whose rows weigh most. That would
+            # make the interval far too narrow, so one such row then counts as in dispute.
+            unseen = grain**2 if 0 < np.abs(pull - base_pull).max() < grain / 2 else 0.0
+            found.append(self._around(self.metric.sign * (score - base) + 0.0, pull - base_pull, unseen))
+        return found
 
-    def _around(self, value: float, influence: Floats) -> Interval:
+    def _around(self, value: float, influence: Floats, unseen_variance: float = 0.0) -> Interval:
         sums, count = np.bincount(self.units, influence), np.count_nonzero(np.bincount(self.units))
-        reach = REACH * float(np.sqrt(sums @ sums * count / max(count - 1, 1)))
+        reach = REACH * float(np.sqrt(sums @ sums * count / max(count - 1, 1) + unseen_variance))
         return Interval(value, value - reach, value + reach)

@@ -35,6 +35,10 @@ class Metric:
         """For the rows of one fold, given the tally of all folds."""
         raise NotImplementedError
 
+    def grain(self, total: Floats) -> float:
+        """About the most that one row turning from wrong to right moves the score, if it moves in such steps."""
+        return 0.0
+
     @property
     def sign(self) -> int:
         return -1 if self.unit == "loss" else 1
@@ -69,7 +73,7 @@ class RowMean(Metric):
         return np.array([self.of_row(y, said).sum(), len(y)], dtype=float)
 
     def influence(self, y: Ints, said: Floats, positive: int, total: Floats) -> Floats:
-        return (self.of_row(y, said) - self.finish(total)) / total[1]  # type: ignore[no-any-return]
+        return np.asarray((self.of_row(y, said) - self.finish(total)) / total[1])
 
 
 @dataclass(frozen=True)
@@ -87,10 +91,16 @@ class FromCounts(Metric):
             return self.of_counts(*np.split(tally, 3, axis=-1))
 
     def influence(self, y: Ints, said: Floats, positive: int, total: Floats) -> Floats:
+        (right, true, given), guess = self._slopes(total), said.argmax(axis=1)
+        return right[y] * (guess == y) + true[y] + given[guess]
+
+    def grain(self, total: Floats) -> float:
+        present = np.split(total, 3)[1] > 0
+        return float(self._slopes(total)[0][present].max())
+
+    def _slopes(self, total: Floats) -> list[Floats]:
         step = 1e-4
-        slopes = (self.finish(total + step * np.eye(len(total))) - self.finish(total)) / step
-        (right, true, given), guess = np.split(slopes, 3), said.argmax(axis=1)
-        return right[y] * (guess == y) + true[y] + given[guess]  # type: ignore[no-any-return]
+        return np.split((self.finish(total + step * np.eye(len(total))) - self.finish(total)) / step, 3)
 
 
 @dataclass(frozen=True)
@@ -101,13 +111,21 @@ class Ranking(Metric):
     pull: Callable[[Floats, Any, float], Floats]
 
     def tally(self, y: Ints, said: Floats, positive: int) -> Floats:
-        scores = [self.of_ranks(*_sides(said[:, c], y == c)) for c in _rankable(y, said, positive)]
-        return np.array([sum(scores), len(scores)], dtype=float)
+        """Each class's score, then whether it has one."""
+        found = np.zeros((2, said.shape[1]))
+        for c in _rankable(y, said, positive):
+            found[:, c] = self.of_ranks(*_sides(said[:, c], y == c)), 1
+        return found.ravel()
+
+    def finish(self, tally: Floats) -> Any:
+        return super().finish(tally.reshape(*tally.shape[:-1], 2, -1).sum(axis=-1))
 
     def influence(self, y: Ints, said: Floats, positive: int, total: Floats) -> Floats:
-        # Measured from the overall score: a fold with one row of a class has no spread of its own.
-        pulls = (self.pull(said[:, c], y == c, self.finish(total)) / total[1] for c in _rankable(y, said, positive))
-        return sum(pulls, np.zeros(len(y)))
+        # Measured from the class's mean over all folds: a fold with one row of a class has no spread of its own.
+        (sums, counts), pull = np.split(total, 2), np.zeros(len(y))
+        for c in _rankable(y, said, positive):
+            pull += self.pull(said[:, c], y == c, sums[c] / counts[c]) / counts.sum()
+        return pull
 
 
 def _rankable(y: Ints, said: Floats, positive: int) -> list[int]:
@@ -144,7 +162,7 @@ def _precision_pull(scores: Floats, inside: Any, overall: float) -> Floats:
     below = hits.searchsorted(scores, "right")  # a row alters the precision at every hit that it outranks
     pull = -np.append(0, np.cumsum(precision / flagged))[below]
     pull[inside] += np.cumsum(1 / flagged)[below[inside] - 1] + precision[below[inside] - 1] - overall
-    return pull / len(hits)  # type: ignore[no-any-return]
+    return np.asarray(pull / len(hits))
 
 
 def _mean_ratio(above: Floats, below: Floats) -> Any:
@@ -166,7 +184,7 @@ def on_truth(y: Ints, said: Floats) -> Floats:
 
 def _brier(y: Ints, said: Floats) -> Floats:
     squares = np.einsum("nc,nc->n", said, said) - 2 * on_truth(y, said) + 1
-    return squares / 2 if said.shape[1] == 2 else squares  # type: ignore[no-any-return]
+    return np.asarray(squares / 2 if said.shape[1] == 2 else squares)
 
 
 PROPER = ("f1_macro", "mcc", "brier")  # titles that keep their capital

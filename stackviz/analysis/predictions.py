@@ -36,8 +36,9 @@ def remembered(
         key = (function, args, tuple(kwargs.items()))
         if key not in result.answers:
             result.answers[key] = function(result, *args, **kwargs)
-        answer = result.answers[key]
-        return answer.copy(deep=False) if isinstance(answer, pd.DataFrame) else answer  # type: ignore[no-any-return]
+        kept = result.answers[key]
+        answer: Answer = kept.copy(deep=False) if isinstance(kept, pd.DataFrame) else kept
+        return answer
 
     return ask
 
@@ -118,7 +119,7 @@ class Predictions:
 
     @remembered
     def guesses(self, name: str, rows: Rows = "cv") -> Ints:
-        return self.said(name, rows).argmax(axis=1)  # type: ignore[no-any-return]
+        return np.asarray(self.said(name, rows).argmax(axis=1))
 
     def sample(self, cells: int = 300_000) -> tuple[Judge, Ints]:
         """The cross-validated rows, thinned if need be, for views that score dozens of candidates."""

@@ -11,16 +11,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stackviz.analysis.judge import Interval
+from stackviz.analysis.judge import Interval, Judge
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.predictions import Predictions
 from stackviz.analysis.scores import times
 from stackviz.analysis.subsets import Regressions, best_of_each_size, members, tallies
-from stackviz.arrays import Floats, Ints, normalised
+from stackviz.arrays import Floats, Ints
 from stackviz.engine.meta import cross_predicted, inner_table, scored_table, train_meta
 from stackviz.engine.plan import Level
 from stackviz.engine.progress import Progress
-from stackviz.learners.recipe import meta_of
+from stackviz.engine.threads import one_thread
+from stackviz.learners.combiners import MultiResponse
+from stackviz.learners.recipe import Member, meta_of
 from stackviz.learners.stack import Stack
 
 METAS = ("pool", "mlr", "greedy", "mean", "logistic")  # a tie goes to the first
@@ -54,70 +56,82 @@ class Search:
         )
 
 
-class _Choice(NamedTuple):
-    stack: Stack
-    metas: dict[str, float]
-    said: Floats | None  # of the level's scored rows
+class _Fold(NamedTuple):
+    """What the search keeps of one outer fold."""
+
+    scored: Floats  # (learners, rows, classes): what the learners said of its rows
+    weights: Floats  # (subsets, classes, learners)
+    chosen: Floats  # (rows, classes): what the stack chosen without these rows said of them
 
 
+class _Chooser:
+    """The whole procedure, carried out on one level's training rows alone."""
+
+    def __init__(self, result: Predictions, level: Level) -> None:
+        self.result, self.level, rows = result, level, level.inner_rows
+        self.inner = inner_table(result.plan, list(result.fits.values()), level)
+        self.problem = Regressions(self.inner, result.data.y[rows], result.table.row_weights(rows))
+        self.subsets = self.problem.candidates()
+        self.weights, errors = self.problem.solve(self.subsets)
+        self.judge, self.at = result.judge_of(rows).sample(max(4000, 40_000 // len(result.classes)))
+
+        teams = [members(subset, len(self.inner)) for subset in best_of_each_size(self.subsets, errors)]
+        self.team = teams[result.metric.best([self._trial(team, "mlr") for team in teams])]
+        keys = METAS if len(self.team) > 1 else ("mean", "pool")
+        self.metas = pd.Series({key: self._trial(self.team, key) for key in keys}, name=result.metric.key)
+        self.meta = keys[result.metric.best(self.metas)]
+
+    @property
+    def stack(self) -> Stack:
+        return _stack(self.result.stack, [self.result.learners[i] for i in self.team], self.meta)
+
+    def held_out(self, subsets: Ints) -> _Fold:
+        result, level = self.result, self.level
+        scored = np.stack(scored_table(result.plan, list(result.fits.values()), level))
+        weights = self.weights if np.array_equal(subsets, self.subsets) else self.problem.solve(subsets)[0]
+        meta = train_meta(self._meta(self.meta), result.table, level.inner_rows, [self.inner[i] for i in self.team])
+        return _Fold(scored, weights, meta.predict(list(scored[self.team])))
+
+    def _trial(self, team: list[int], key: str) -> float:
+        judge, said = self.judge, [self.inner[i][self.at] for i in team]
+        return judge.score(cross_predicted(self._meta(key), self.result.table, judge.rows, said, judge.units))
+
+    def _meta(self, key: str) -> str | Member:
+        result = self.result
+        return meta_of(_stack(result.stack, result.learners, key), result.design.seed, result.data.classes)
+
+
+@one_thread()
 def search(result: Predictions, progress: Progress) -> Search:
-    plan, fits, judge, names = result.plan, list(result.fits.values()), result.judge(), result.learners
-    subsets, final_choice, sums, by_fold, answers = None, None, 0.0, [], []
-    for level, part in zip((plan.final, *plan.outer), (None, *judge.parts), strict=True):
+    judge, final, folds = result.judge(), _Chooser(result, result.plan.final), []
+    for level in result.plan.outer:
         progress.check()
-        inner, rows = inner_table(plan, fits, level), level.inner_rows
-        problem = Regressions(inner, result.data.y[rows], result.table.row_weights(rows))
-        own = problem.candidates()
-        weights, errors = problem.solve(own)
-        scored = scored_table(plan, fits, level)
-        choice = _choose(result, level, inner, None if part is None else scored, best_of_each_size(own, errors))
-        if part is None:
-            subsets, final_choice = own, choice
-            continue
-        assert subsets is not None
-        weights = weights if np.array_equal(own, subsets) else problem.solve(subsets)[0]
-        sums = sums + tallies(judge, part, weights, scored)
-        by_fold.append((weights, np.stack(scored)))
-        answers.append(choice.said)
-    assert subsets is not None and final_choice is not None
-
-    def said(place: int) -> Floats:
-        return np.vstack([normalised(np.einsum("cl,lnc->nc", w[place], scored)) for w, scored in by_fold])
-
-    table = _table(result, subsets, result.metric.finish(sums))
-    leaders = table.drop_duplicates("size").sort_values("size")
-    gains = judge.gains([said(place) for place in leaders.index], said(table.index[0]))
-    smallest = next((own for own, gain in zip(leaders.learners, gains, strict=True) if not gain.high < 0), names)
+        folds.append(_Chooser(result, level).held_out(final.subsets))
+    totals = np.zeros(1)
+    for part, fold in zip(judge.parts, folds, strict=True):
+        progress.check()
+        totals = totals + tallies(judge, part, fold.weights, fold.scored)
+    table = _table(result, final.subsets, result.metric.finish(totals))
     return Search(
-        table.reset_index(drop=True),
-        final_choice.stack,
-        judge.interval(np.vstack(answers)),
-        _stack(result.stack, smallest, "mlr"),
-        pd.Series(final_choice.metas, name=result.metric.key),
-        result.metric,
-        result.stack,
+        table=table.reset_index(drop=True),
+        best=final.stack,
+        interval=judge.interval(np.vstack([fold.chosen for fold in folds])),
+        smallest=_stack(result.stack, _smallest(judge, table, folds), "mlr"),
+        metas=final.metas,
+        metric=result.metric,
+        everyone=result.stack,
     )
 
 
-def _choose(
-    result: Predictions, level: Level, inner: list[Floats], scored: list[Floats] | None, finalists: list[int]
-) -> _Choice:
-    judge, at = result.judge_of(level.inner_rows).sample(max(4000, 40_000 // len(result.classes)))
-    metas = {key: meta_of(result.stack.but(meta=key, passthrough=False), 0, result.data.classes) for key in METAS}
+def _smallest(judge: Judge, table: pd.DataFrame, folds: list[_Fold]) -> Sequence[str]:
+    """Of the best subsets of each size, the smallest that the top of the table does not clearly beat."""
 
-    def trial(team: list[int], key: str) -> float:
-        said = [inner[i][at] for i in team]
-        return judge.score(cross_predicted(metas[key], result.table, judge.rows, said, judge.units))
+    def said(place: int) -> Floats:
+        return np.vstack([MultiResponse.combine(fold.weights[place], fold.scored) for fold in folds])
 
-    teams = [members(subset, len(inner)) for subset in finalists]
-    team = teams[result.metric.best([trial(team, "mlr") for team in teams])]
-    scores = {key: trial(team, key) for key in (METAS if len(team) > 1 else ("mean", "pool"))}
-    key = list(scores)[result.metric.best(list(scores.values()))]
-    stack = _stack(result.stack, [result.learners[i] for i in team], key)
-    if scored is None:
-        return _Choice(stack, scores, None)
-    meta = train_meta(metas[key], result.table, level.inner_rows, [inner[i] for i in team])
-    return _Choice(stack, scores, meta.predict([scored[i] for i in team]))
+    leaders = table.drop_duplicates("size").sort_values("size")
+    gains = judge.gains([said(place) for place in leaders.index], said(table.index[0]))
+    return next(list(team) for team, gain in zip(leaders.learners, gains, strict=True) if not gain.high < 0)
 
 
 def _stack(everyone: Stack, learners: Sequence[str], meta: str) -> Stack:

@@ -71,9 +71,9 @@ def best_of_each_size(subsets: Ints, errors: Floats) -> list[int]:
     return found
 
 
-def tallies(judge: Judge, part: slice, weights: Floats, said: list[Floats]) -> Floats:
-    """The metric's tally of one fold for each subset's weights."""
-    by_class = np.ascontiguousarray(np.stack(said).transpose(2, 0, 1))
+def tallies(judge: Judge, part: slice, weights: Floats, said: Floats) -> Floats:
+    """The metric's tally of one fold for each subset's weights. `said` is (learners, rows, classes)."""
+    by_class = np.ascontiguousarray(said.transpose(2, 0, 1))
     known: dict[bytes, Floats] = {}
     for own in weights:
         if (key := own.tobytes()) not in known:

@@ -13,6 +13,7 @@ from stackviz.analysis.predictions import Predictions, remembered
 from stackviz.arrays import Bools, Floats
 from stackviz.engine.design import Choices
 from stackviz.engine.meta import cross_predicted, inner_table, train_meta
+from stackviz.engine.threads import one_thread
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK
 
@@ -38,7 +39,7 @@ class Threshold(Choices):
     value: float = Field(default=0.5, ge=0, le=1, description="a probability from 0 to 1")
 
     def cost(self, cuts: Cuts) -> Floats:
-        return self.miss * (cuts.hits[-1] - cuts.hits) + self.false_alarm * cuts.false_alarms  # type: ignore[no-any-return]
+        return np.asarray(self.miss * (cuts.hits[-1] - cuts.hits) + self.false_alarm * cuts.false_alarms)
 
     def choose(self, cuts: Cuts) -> float:
         match self.rule:
@@ -75,6 +76,7 @@ class Decision:
 
 
 @remembered
+@one_thread()
 def _inner_cuts(result: Predictions) -> list[Cuts]:
     """For each outer fold, the stack's ranking of that fold's own training rows."""
     found = []

@@ -13,6 +13,7 @@ from stackviz.analysis.scores import times
 from stackviz.arrays import Floats
 from stackviz.engine.meta import inner_table, scored_table, train_meta
 from stackviz.engine.plan import Level
+from stackviz.engine.threads import one_thread
 from stackviz.learners.stack import AVERAGE, STACK, VOTE, Stack
 
 Outcome = Literal["better", "worse", "equal", "unclear"]
@@ -88,6 +89,7 @@ def margin_of(result: Predictions, reference: float) -> float:
 
 
 @remembered
+@one_thread()
 def rival(result: Predictions) -> Rival:
     *outer, (best, _) = [_pick(result, level) for level in result.plan.levels]
     return Rival(best, tuple(name for name, _ in outer), np.vstack([said for _, said in outer]))

@@ -11,9 +11,9 @@ from uuid import uuid4
 from zlib import crc32
 
 import numpy as np
-import psutil
 from cachetools import LRUCache
 
+from stackviz.engine.costs import available_memory
 from stackviz.engine.train import Fit
 
 
@@ -28,7 +28,7 @@ class FitCache:
 
     def __init__(self, folder: Path | None = None, disk_bytes: float = 2e9, memory_bytes: float = 0) -> None:
         self._memory: LRUCache[FitName, Fit] = LRUCache(
-            memory_bytes or psutil.virtual_memory().total / 4,
+            memory_bytes or available_memory() / 4,
             getsizeof=lambda fit: fit.probabilities.nbytes + 600,
         )
         self._folder, self._disk_bytes = folder, disk_bytes

@@ -2,7 +2,6 @@
 
 import weakref
 from concurrent.futures import CancelledError
-from functools import cache
 from threading import Lock
 from typing import Any
 
@@ -62,6 +61,14 @@ class DaskCrew:
             return self._tables[table]
 
 
-@cache
+_connected: dict[str, tuple[Any, Scheduler]] = {}
+_connecting = Lock()
+
+
 def cluster(address: str) -> Scheduler:
-    return Scheduler(DaskCrew(address))
+    """One connection for each address, made anew if the scheduler there has been restarted."""
+    with _connecting:
+        if address not in _connected or _connected[address][0].status != "running":
+            crew = DaskCrew(address)
+            _connected[address] = crew.client, Scheduler(crew)
+        return _connected[address][1]

@@ -5,6 +5,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from time import perf_counter
 from typing import Any
 
@@ -30,7 +31,7 @@ def averaged(answers: Sequence[Floats], features: Features) -> Floats:
     """Several models' answers as one. Labels become one-hot first, since class codes have no average."""
     if len(answers) == 1:
         return as_features(answers[0], features)
-    return sum(as_features(answer, features) for answer in answers) / len(answers)  # type: ignore[return-value]
+    return reduce(np.add, (as_features(answer, features) for answer in answers)) / len(answers)
 
 
 def in_table_order(rows: Sequence[Ints], said: Sequence[Sequence[Floats]]) -> list[Floats]:
@@ -41,7 +42,7 @@ def in_table_order(rows: Sequence[Ints], said: Sequence[Sequence[Floats]]) -> li
 
 def looked_up(plan: Plan, fits: Fits, place: int, rows: Ints) -> list[Floats]:
     """What each learner's fit at this place in the plan said of these rows."""
-    at = np.searchsorted(plan.predicted[place], rows.astype(np.int32))
+    at = plan.positions(place, rows)
     return [learner[place].probabilities.take(at, axis=0) for learner in fits]
 
 
@@ -85,12 +86,13 @@ class Meta:
         estimator, classes, present = self.model.estimator, self.model.classes, self.model.present
         width = 1 if classes == 2 else classes
         if hasattr(estimator, "feature_importances_"):
-            return np.reshape(estimator.feature_importances_[: learners * width], (learners, width)).sum(axis=1)  # type: ignore[no-any-return]
+            by_column = estimator.feature_importances_[: learners * width]
+            return np.asarray(by_column.reshape(learners, width).sum(axis=1))
         slopes = getattr(estimator, "coef_", None)
         if slopes is None or len(slopes) != width or len(present) < classes:
             return None
         # How far a learner's word for a class moves that same class, on average.
-        return np.einsum("clc->l", slopes[:, : learners * width].reshape(width, learners, width)) / width  # type: ignore[no-any-return]
+        return np.asarray(np.einsum("clc->l", slopes[:, : learners * width].reshape(width, learners, width)) / width)
 
 
 def train_meta(meta: str | Member, table: Table, rows: Ints, said: Sequence[Floats]) -> Meta:

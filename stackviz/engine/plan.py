@@ -87,6 +87,10 @@ class Plan:
     def predicted(self) -> list[Ints]:
         return [unpacked(rows.predict).astype(np.int32) for rows in self.fits]
 
+    def positions(self, place: int, rows: Ints) -> Ints:
+        """Where these rows are among the predictions of the fit at this place."""
+        return np.searchsorted(self.predicted[place], rows.astype(np.int32))
+
 
 def make_plan(data: Dataset, design: Design) -> Plan:
     cutter = _Cutter(data, design)

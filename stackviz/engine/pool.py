@@ -44,10 +44,11 @@ class LocalWorker:
 
     def submit(self, call: bytes, table: Parcel) -> "Future[Any]":
         try:
-            return self._executor.submit(_execute, call, table)  # type: ignore[no-any-return]
-        except BrokenProcessPool:
+            future: Future[Any] = self._executor.submit(_execute, call, table)
+        except BrokenProcessPool:  # it died since its last task
             self._start()
             return self.submit(call, table)
+        return future
 
     def result(self, future: "Future[Any]") -> Any:
         try:

@@ -64,6 +64,7 @@ class _Run:
     limit: int
     busy: set[Worker] = field(default_factory=set)
     finished: SimpleQueue[tuple[Task, Any]] = field(default_factory=SimpleQueue)
+    failed: set[Any] = field(default_factory=set)  # members whose other tasks are not worth a try
     over: bool = False
 
 
@@ -130,9 +131,10 @@ class Scheduler:
             task = run.waiting.popleft()
             run.busy.add(worker)
         try:
-            outcome = self._perform(worker, run, task) if task.needed() else None
+            outcome = self._perform(worker, run, task) if task.member not in run.failed and task.needed() else None
         except Exception as error:  # whatever a learner raises belongs to its run, not to this thread
             outcome = error
+            run.failed.add(task.member)
         with self._changed:
             run.busy.remove(worker)
             run.finished.put((task, outcome))

@@ -52,7 +52,7 @@ def _copy_sets(data: Dataset, copies: str) -> tuple[Ints, list[str]]:
 
 
 def _renumbered(codes: Ints) -> Ints:
-    return pd.factorize(codes)[0]  # type: ignore[no-any-return]
+    return np.asarray(pd.factorize(codes)[0])
 
 
 def hold_out(units: Ints, y: Ints, share: float, rng: np.random.Generator) -> Bools:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from threading import Lock
 from typing import Any
 
 from joblib import parallel_config
@@ -17,9 +18,31 @@ def _controller() -> Any:
     return ThreadpoolController()
 
 
+class _SharedLimit:
+    """BLAS has one limit for the whole process, so only the last of several threads to leave may lift it."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside = Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit = _controller().select(user_api="blas").limit(limits=1)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+_BLAS = _SharedLimit()
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
-    with _controller().limit(limits=1), parallel_config(backend="sequential"):
+    with _BLAS, _controller().select(user_api="openmp").limit(limits=1), parallel_config(backend="sequential"):
         yield
 
 

@@ -67,14 +67,14 @@ class Fit:
 class Model:
     """A trained learner with its preparation."""
 
-    estimator: Any  # None when the training rows held one class
+    estimator: Any  # None when there was nothing to learn: one class, or no column that varies
     present: Ints  # the classes that it saw
     classes: int
     preparer: Preparer | None = None
     columns: tuple[str, ...] | None = None
     method: str | None = None
     temperature: float = 1.0
-    tilt: Floats | None = None  # class weights, for an estimator that takes none
+    tilt: Floats | None = None  # class weights, for an estimator that takes none; without one, the class shares
 
     def predict(self, X: Any, extra: Floats | None = None) -> Floats:
         """(rows, classes) probabilities. `extra` columns go in front: they are a meta learner's input."""
@@ -83,12 +83,12 @@ class Model:
 
     def answer(self, matrix: Any) -> Floats:
         """`predict`, for rows that are already prepared."""
-        if self.estimator is None:
-            return one_hot(np.full(matrix.shape[0], self.present[0]), self.classes)
-        if self.method:
+        if self.estimator is not None and self.method:
             raw = np.asarray(getattr(self.estimator, self.method)(matrix), dtype=float)
             return raw[:, None] if raw.ndim == 1 else self._widened(raw, raw.min())
-        if hasattr(self.estimator, "predict_proba"):
+        if self.estimator is None:
+            said = np.ones((matrix.shape[0], len(self.present)))
+        elif hasattr(self.estimator, "predict_proba"):
             said = np.asarray(self.estimator.predict_proba(matrix), dtype=float)
         elif hasattr(self.estimator, "decision_function"):
             said = softmax(_scores(self.estimator, matrix) / self.temperature, axis=1)
@@ -112,11 +112,12 @@ def train(member: Member, table: Table, rows: Ints, extra: Floats | None = None)
     model = Model(None, present, table.classes, columns=member.columns, method=member.method)
     prepare = _prepared_once if member.from_catalogue and table.key else _prepared
     model.preparer, matrix = prepare(table, rows, member.preparation, member.columns)
-    if len(present) == 1 and not member.method:
+    matrix, weights, arguments = joined(extra, matrix), table.row_weights(rows), {}
+    if not member.method and (len(present) == 1 or (member.from_catalogue and _is_constant(matrix))):
+        model.tilt = np.bincount(y, weights).astype(float)
         return model
     if member.method == "predict":  # its answers are class codes, so they must be the table's own
         y = table.y[rows]
-    matrix, weights, arguments = joined(extra, matrix), table.row_weights(rows), {}
     if table.balanced and not has_fit_parameter(member.estimator, "sample_weight"):
         model.tilt = _class_weights(y)
     elif weights is not None:
@@ -149,6 +150,10 @@ def joined(extra: Floats | None, matrix: Any) -> Any:
     if matrix is None:
         return extra
     return sparse.hstack([extra, matrix], format="csr") if sparse.issparse(matrix) else np.hstack([extra, matrix])
+
+
+def _is_constant(matrix: Any) -> bool:
+    return isinstance(matrix, np.ndarray) and all((part == matrix[0]).all() for part in (matrix[-1], matrix))
 
 
 def _chosen(X: Any, columns: tuple[str, ...] | None) -> Any:
@@ -188,7 +193,7 @@ def _trusting(member: Member) -> Iterator[None]:
 
 def _class_weights(y: Ints) -> Floats:
     counts = np.bincount(y)
-    return len(y) / np.count_nonzero(counts) / np.maximum(counts, 1)  # type: ignore[no-any-return]
+    return np.asarray(len(y) / np.count_nonzero(counts) / np.maximum(counts, 1))
 
 
 def _scores(estimator: Any, matrix: Any) -> Floats:

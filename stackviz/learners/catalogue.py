@@ -1,11 +1,7 @@
-"""Every base learner. To add one, add an entry.
-
-The cost models need only be right about growth: a long run's estimate is corrected by a trial fit.
-"""
+"""Every base learner. To add one, add an entry."""
 
 from functools import partial
 from importlib import import_module
-from math import log2, sqrt
 from typing import Any
 
 from sklearn.ensemble import (
@@ -17,8 +13,8 @@ from sklearn.ensemble import (
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from stackviz.learners import models
-from stackviz.learners.entry import Entry, Setting, Settings, Shape
+from stackviz.learners import models, pricing
+from stackviz.learners.entry import Entry, Setting
 
 DEPTH = Setting("max_depth", "Greatest depth", None, 1, 100, unlimited=True)
 RATE = Setting("learning_rate", "Learning rate", 0.1, 0.001, 2.0)
@@ -32,31 +28,6 @@ tried = partial(
     low=0.01,
     high=1.0,
 )
-
-
-def _tree_seconds(shape: Shape, settings: Settings) -> float:
-    share = settings.get("max_features")
-    named = {"sqrt": sqrt(shape.columns), "log2": log2(shape.columns + 1), None: shape.columns}
-    columns = named[share] if share in named else share * shape.columns
-    depth = min(log2(shape.rows + 1) * 1.3, settings.get("max_depth") or 99)
-    return float(5e-4 + shape.rows * depth * (columns * 4.5e-8 + shape.classes * 2e-9))
-
-
-def _forest_seconds(share: float, shape: Shape, settings: Settings) -> float:
-    return float(settings["n_estimators"] * (4e-4 + share * _tree_seconds(shape, settings)))
-
-
-def _forest_bytes(shape: Shape, settings: Settings) -> float:
-    nodes = min(shape.rows / settings["min_samples_leaf"], 2 ** ((settings.get("max_depth") or 40) + 1))
-    return float(settings["n_estimators"] * nodes * (64 + 8 * shape.classes) / 2)
-
-
-def _boosting_seconds(shape: Shape, settings: Settings) -> float:
-    rounds = min(settings.get("max_iter") or settings["n_estimators"], 40 + 0.5 * sqrt(shape.rows))
-    depth = min(settings["max_depth"] or 6, 6)
-    leaves = min(2**depth, 31, shape.rows / 10)
-    tree = leaves * (6e-5 + 2e-6 * shape.columns) + shape.cells * depth * 5e-10 + shape.rows * 3e-8
-    return float(rounds * shape.outputs * tree + shape.cells * 1e-7)
 
 
 def _adaboost(max_depth: int, **settings: Any) -> Any:
@@ -84,7 +55,7 @@ def _booster(package: str, title: str, description: str, name: str, **fixed: Any
             Setting("learning_rate", "Learning rate", 0.05, 0.001, 1.0),
             Setting("max_depth", "Greatest depth", 5, 1, 16),
         ),
-        _boosting_seconds,
+        pricing.boosting_seconds,
         variants=({"max_depth": 3}, {"max_depth": 8}),
         package=package,
     )
@@ -98,7 +69,7 @@ ENTRIES = (
         "scaled",
         partial(LogisticRegression, max_iter=1000),
         (Setting("C", "C (lower is simpler)", 1.0, 1e-5, 1e5),),
-        lambda s, _: 0.005 + s.cells * (4e-8 + 1e-8 * s.outputs) + s.rows * s.outputs * 1e-6,
+        pricing.logistic_seconds,
         variants=({"C": 0.05}, {"C": 20.0}),
     ),
     Entry(
@@ -109,12 +80,16 @@ ENTRIES = (
         models.KernelSVM,
         (
             Setting("C", "C (lower is simpler)", 3.0, 1e-3, 1e4),
-            Setting("kernel", "Kernel", "rbf", choices=("rbf", "linear", "poly")),
+            Setting("kernel", "Kernel", "rbf", choices=("rbf", "exponential", "linear", "poly")),
             Setting("gamma_factor", "Gamma, as a multiple of the usual", 1.0, 1e-3, 1e3),
         ),
-        lambda s, _: 0.008 + s.rows**2 * (3e-8 + s.columns * (1e-9 if s.rows > models.LARGEST_GRAM else 6e-11)),
-        lambda s, _: 16 * min(s.rows, models.LARGEST_GRAM) ** 2,
-        variants=({"C": 30.0, "gamma_factor": 0.2}, {"C": 10.0, "gamma_factor": 3.0}, {"C": 0.5}),
+        pricing.svm_seconds,
+        pricing.svm_bytes,
+        variants=(
+            {"C": 10.0, "kernel": "exponential"},
+            {"C": 10.0, "gamma_factor": 0.2},
+            {"C": 10.0, "gamma_factor": 3.0},
+        ),
     ),
     Entry(
         "knn",
@@ -126,7 +101,7 @@ ENTRIES = (
             Setting("n_neighbors", "Neighbours", 10, 1, 1000),
             Setting("weights", "Votes weighted by", "distance", choices=("distance", "uniform")),
         ),
-        lambda s, _: 0.004 + s.rows**2 * (2e-9 + s.columns * 4e-11),
+        pricing.neighbours_seconds,
         variants=({"n_neighbors": 3}, {"n_neighbors": 40}),
     ),
     Entry(
@@ -136,7 +111,7 @@ ENTRIES = (
         "scaled",
         models.MixedNaiveBayes,
         (Setting("smoothing", "Variance smoothing", 0.01, 1e-9, 10.0),),
-        lambda s, _: 0.004 + s.cells * (3e-8 + 4e-9 * s.classes),
+        pricing.bayes_seconds,
     ),
     Entry(
         "lda",
@@ -145,8 +120,8 @@ ENTRIES = (
         "scaled",
         models.ShrunkDiscriminant,
         (Setting("shrinkage", "Shrinkage", 0.05, 0.0, 1.0),),
-        lambda s, _: 0.004 + s.cells * (3e-8 + 4e-10 * min(s.rows, s.columns)),
-        lambda s, _: 32 * min(s.rows, s.columns) ** 2,
+        pricing.discriminant_seconds,
+        pricing.discriminant_bytes,
         variants=({"shrinkage": 0.5},),
     ),
     Entry(
@@ -156,7 +131,7 @@ ENTRIES = (
         "plain",
         DecisionTreeClassifier,
         (DEPTH, leaf(5), tried(None)),
-        lambda s, settings: 0.002 + _tree_seconds(s, settings),
+        pricing.tree_seconds,
         variants=({"max_depth": 4},),
     ),
     Entry(
@@ -166,8 +141,8 @@ ENTRIES = (
         "plain",
         RandomForestClassifier,
         (trees(100), DEPTH, leaf(1), tried("sqrt")),
-        partial(_forest_seconds, 0.6),
-        _forest_bytes,
+        partial(pricing.forest_seconds, 0.6),
+        pricing.forest_bytes,
         variants=({"max_features": 0.5, "min_samples_leaf": 3},),
     ),
     Entry(
@@ -177,8 +152,8 @@ ENTRIES = (
         "plain",
         ExtraTreesClassifier,
         (trees(100), DEPTH, leaf(1), tried("sqrt")),
-        partial(_forest_seconds, 0.2),
-        lambda s, settings: 2 * _forest_bytes(s, settings),
+        partial(pricing.forest_seconds, 0.2),
+        lambda s, settings: 2 * pricing.forest_bytes(s, settings),
         variants=({"max_features": None, "min_samples_leaf": 2},),
     ),
     Entry(
@@ -188,8 +163,8 @@ ENTRIES = (
         "plain",
         _bagging,
         (trees(30), DEPTH, leaf(2)),
-        partial(_forest_seconds, 0.6),
-        _forest_bytes,
+        partial(pricing.forest_seconds, 0.6),
+        pricing.forest_bytes,
     ),
     Entry(
         "adaboost",
@@ -202,7 +177,7 @@ ENTRIES = (
             Setting("learning_rate", "Learning rate", 0.5, 0.001, 2.0),
             Setting("max_depth", "Greatest depth", 3, 1, 20),
         ),
-        partial(_forest_seconds, 1.3),
+        partial(pricing.forest_seconds, 1.3),
     ),
     Entry(
         "boosting",
@@ -216,7 +191,7 @@ ENTRIES = (
             Setting("max_depth", "Greatest depth", 4, 1, 100, unlimited=True),
             Setting("max_features", "Share of columns at a split", 0.5, 0.01, 1.0),
         ),
-        _boosting_seconds,
+        pricing.boosting_seconds,
         variants=(
             {"max_depth": None},
             {"max_depth": 2},
@@ -234,10 +209,7 @@ ENTRIES = (
             Setting("layers", "Layers", 1, 1, 5),
             Setting("alpha", "Weight penalty", 0.03, 0.0, 100.0),
         ),
-        lambda s, o: (
-            min(120 * s.rows, 2e5 + 25 * s.rows)
-            * (4e-6 + 5e-10 * o["units"] * (s.columns + o["units"] * (o["layers"] - 1)))
-        ),
+        pricing.network_seconds,
         variants=({"units": 128, "layers": 2},),
     ),
     _booster(

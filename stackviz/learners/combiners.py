@@ -4,6 +4,7 @@ Each takes `said`, an array of (learners, rows, classes), and once fitted has `w
 or (classes, learners) for `mlr`.
 """
 
+from functools import reduce
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -35,7 +36,7 @@ class Vote(Mean):
     description = "Each learner casts one vote: the other baseline. A tie goes to the first class."
 
     def predict(self, said: Floats) -> Floats:
-        return sum(one_hot(one.argmax(axis=1), said.shape[2]) for one in said) / len(said)  # type: ignore[return-value]
+        return reduce(np.add, (one_hot(one.argmax(axis=1), said.shape[2]) for one in said)) / len(said)
 
 
 class Greedy(Mean):
@@ -67,7 +68,11 @@ class MultiResponse(Mean):
         return self
 
     def predict(self, said: Floats) -> Floats:
-        return normalised(np.einsum("cl,lnc->nc", self.weights, said))
+        return self.combine(self.weights, said)
+
+    @staticmethod
+    def combine(weights: Floats, said: Floats) -> Floats:
+        return normalised(np.einsum("cl,lnc->nc", weights, said))
 
 
 class Pool(Mean):

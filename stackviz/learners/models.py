@@ -8,29 +8,39 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.covariance import shrunk_covariance
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.metrics.pairwise import euclidean_distances, pairwise_kernels
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.utils import gen_batches
 
-from stackviz.arrays import Bools, Floats, Ints
+from stackviz.arrays import Bools, Floats, Ints, one_hot
 
 LARGEST_GRAM = 5000  # rows; their kernel matrix takes 200 MB
+FEWEST_TO_STOP = 2000  # rows from which a network spares some to stop early on
+
+
+def holds_gram(rows: int, kernel: str) -> bool:
+    """Whether the whole kernel matrix is computed at once: if it is small, or libsvm lacks the kernel."""
+    return rows <= LARGEST_GRAM or kernel == "exponential"
 
 
 class KernelSVM(ClassifierMixin, BaseEstimator):
-    """`SVC` with its kernel computed by BLAS, which is several times quicker than libsvm's loop."""
+    """`SVC` with its kernel computed by BLAS, which is several times quicker than libsvm's loop.
+
+    Its one further kernel, "exponential", falls with the distance where "rbf" falls with its square. That
+    follows fine detail and broad trends at once, so it depends far less on gamma.
+    """
 
     def __init__(self, C: float = 1.0, kernel: str = "rbf", gamma_factor: float = 1.0) -> None:
         self.C, self.kernel, self.gamma_factor = C, kernel, gamma_factor
 
     def fit(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> Self:
         self.gamma_ = self.gamma_factor / (X.shape[1] * (X.var() or 1.0))
-        if len(X) <= LARGEST_GRAM:
+        if holds_gram(len(X), self.kernel):
             svc = SVC(C=self.C, kernel="precomputed").fit(self._kernel(X, X), y, sample_weight)
         else:
             svc = SVC(C=self.C, kernel=self.kernel, gamma=self.gamma_, coef0=1).fit(X, y, sample_weight)
@@ -43,6 +53,10 @@ class KernelSVM(ClassifierMixin, BaseEstimator):
         return np.concatenate([self._decide(X[rows]) for rows in gen_batches(len(X), step)])
 
     def _kernel(self, X: Floats, vectors: Floats) -> Any:
+        if self.kernel == "exponential":
+            distances = euclidean_distances(X, vectors)
+            distances *= -np.sqrt(self.gamma_)
+            return np.exp(distances, out=distances)
         return pairwise_kernels(X, vectors, self.kernel, filter_params=True, gamma=self.gamma_, coef0=1)
 
     def _decide(self, X: Floats) -> Any:
@@ -112,12 +126,17 @@ class ShrunkDiscriminant(ClassifierMixin, BaseEstimator):
     def fit(self, X: Floats, y: Ints) -> Self:
         # With more columns than rows, work in the space that the rows span.
         self.basis_ = np.linalg.svd(X, full_matrices=False)[2].T if X.shape[1] > len(X) else None
-        self.model_ = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=self.shrinkage)
-        self.classes_ = self.model_.fit(self._project(X), y).classes_
+        X, (self.classes_, counts) = self._project(X), np.unique(y, return_counts=True)
+        means = one_hot(y, len(counts)).T @ X / counts[:, None]
+        within = X - means[y]
+        # Classes with no spread at all, as a meta learner meets on labels, would leave nothing to invert.
+        covariance = shrunk_covariance(within.T @ within / len(X), self.shrinkage) + 1e-9 * np.eye(X.shape[1])
+        self.slopes_ = np.linalg.solve(covariance, means.T)
+        self.offsets_ = np.log(counts) - np.einsum("cd,dc->c", means, self.slopes_) / 2
         return self
 
     def predict_proba(self, X: Floats) -> Any:
-        return self.model_.predict_proba(self._project(X))
+        return softmax(self._project(X) @ self.slopes_ + self.offsets_, axis=1)
 
     def _project(self, X: Floats) -> Floats:
         return X if self.basis_ is None else X @ self.basis_
@@ -143,10 +162,28 @@ class StoppedBoosting(HistGradientBoostingClassifier):
 class StoppedNetwork(MLPClassifier):
     """Stops early where the table is long enough, and no class too rare, to spare rows for it."""
 
+    alpha: float
+
     def fit(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> Any:
-        self.early_stopping = bool(len(y) >= 2000 and np.bincount(y).min() >= 2)
-        self.batch_size = min(len(y), max(64, len(y) // 100), 512)
-        return super().fit(X, y, sample_weight)
+        self.early_stopping = bool(len(y) >= FEWEST_TO_STOP and np.bincount(y).min() >= 2)
+        self.alpha *= max(1, FEWEST_TO_STOP / len(y))  # where it cannot stop early, the penalty does that work
+        self.batch_size = batch_size(len(y))
+        self.max_iter, self.n_iter_no_change = most_epochs(len(y)), 4 if self.early_stopping else 10
+        return super().fit(X.astype(np.float32), y, sample_weight)
+
+    def _score(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> float:
+        """What early stopping watches. Accuracy, its usual choice, stays flat where one class is common."""
+        right = self.predict_proba(X)[np.arange(len(y)), y]
+        return float(np.average(np.log(right + 1e-6), weights=sample_weight))
+
+
+def batch_size(rows: int) -> int:
+    return min(rows, max(64, rows // 100), 512)
+
+
+def most_epochs(rows: int) -> int:
+    """A long table teaches as much in a few passes as a short one in many."""
+    return int(np.clip(1_200_000 // rows, 4, 200))
 
 
 def _validation_rows(y: Ints, seed: int) -> Bools:

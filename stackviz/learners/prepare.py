@@ -95,7 +95,8 @@ def _medians(values: Floats, gaps: Ints) -> Floats:
     """Each column's median, 0 for an empty one. Gaps sort last, so one sort beats `nanmedian`'s loop."""
     ordered, present = np.sort(values, axis=0), len(values) - gaps
     columns = np.arange(values.shape[1])
-    return np.nan_to_num((ordered[(present - 1) // 2, columns] + ordered[present // 2, columns]) / 2)  # type: ignore[no-any-return]
+    middles: Floats = (ordered[(present - 1) // 2, columns] + ordered[present // 2, columns]) / 2
+    return np.nan_to_num(middles)
 
 
 class _Levels:
@@ -122,7 +123,7 @@ class _Levels:
     def _codes(self, column: pd.Series) -> Ints:
         """Each row's level by rank of frequency; -1 for a gap or an unseen level, which raises no flag."""
         places = pd.Index(self.known, dtype=object).get_indexer(column.cat.categories)
-        return np.append(places, -1)[column.cat.codes.to_numpy()]  # type: ignore[no-any-return]
+        return np.asarray(np.append(places, -1)[column.cat.codes.to_numpy()])
 
     def _flags(self, codes: Ints) -> Floats:
         return one_hot(codes, min(len(self.known), MOST_LEVELS))
@@ -143,4 +144,4 @@ class _Text:
 
     def transform(self, column: pd.Series) -> Floats:
         codes, texts = pd.factorize(column.fillna(""))
-        return self.encoder.transform(texts.tolist())[codes]  # type: ignore[no-any-return]
+        return np.asarray(self.encoder.transform(texts.tolist())[codes])

@@ -14,12 +14,23 @@ from sklearn.pipeline import Pipeline
 from stackviz.arrays import digest
 from stackviz.errors import SettingError
 from stackviz.learners.catalogue import CATALOGUE
-from stackviz.learners.entry import Shape
+from stackviz.learners.entry import Entry, Settings, Shape
 from stackviz.learners.prepare import Preparation
 from stackviz.learners.stack import Features, Final, Learner, Stack
 
 # Raise this whenever a change to learners or to training alters predictions: it retires stored fits.
-REVISION = 1
+REVISION = 2
+
+LOOKALIKES = {
+    "LogisticRegression": "logistic",
+    "SVC": "svm",
+    "KNeighborsClassifier": "knn",
+    "GaussianNB": "naive_bayes",
+    "LinearDiscriminantAnalysis": "lda",
+    "DecisionTreeClassifier": "tree",
+    "HistGradientBoostingClassifier": "boosting",
+    "MLPClassifier": "mlp",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +50,24 @@ class Member:
         return self.learner is not None and self.learner.key is not None
 
     def seconds(self, shape: Shape) -> float:
-        """A first guess at one fit. Nothing is known of a user's estimator, so it counts as a forest."""
-        entry, settings = self._priced_as()
-        return float(entry.seconds(shape, settings) + 4e-8 * shape.cells)
+        """A first guess at one fit, its preparation included."""
+        entry, settings = self._priced_as
+        return entry.seconds(shape, settings) + 4e-8 * shape.cells
 
     def memory(self, shape: Shape) -> float:
         """Bytes at the peak of one fit, the copies that preparation makes included."""
-        entry, settings = self._priced_as()
-        return float(40 * shape.cells + (entry.memory(shape, settings) if self.from_catalogue else 0))
+        entry, settings = self._priced_as
+        return 40 * shape.cells + (entry.memory(shape, settings) if self.from_catalogue else 0)
 
-    def _priced_as(self) -> tuple[Any, dict[str, Any]]:
-        if self.learner is None or self.learner.key is None:
-            return CATALOGUE["forest"], CATALOGUE["forest"].defaults
-        entry = CATALOGUE[self.learner.key]
-        return entry, entry.defaults | dict(self.learner.settings)
+    @property
+    def _priced_as(self) -> tuple[Entry, Settings]:
+        """A user's estimator counts as the catalogue learner that it resembles, or else as a forest."""
+        if self.learner is not None and self.learner.key is not None:
+            entry = CATALOGUE[self.learner.key]
+            return entry, entry.defaults | dict(self.learner.settings)
+        last = self.estimator.steps[-1][1] if isinstance(self.estimator, Pipeline) else self.estimator
+        entry = CATALOGUE[LOOKALIKES.get(type(last).__name__, "forest")]
+        return entry, entry.defaults
 
 
 @dataclass(frozen=True, eq=False)

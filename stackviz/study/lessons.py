@@ -83,25 +83,42 @@ def _ranked(found: Comparison) -> list[str]:
     return list(found.table.score.mul(-found.metric.sign).sort_values(kind="stable").index)
 
 
+def _closeness(found: Comparison, name: str, other: str) -> str:
+    """Whether the gap between two is more than noise."""
+    low, high = replace(found, reference=other).table.loc[name, ["gain_low", "gain_high"]]
+    if np.isnan(low):
+        return f"The gap cannot be measured in {found.metric.name}."
+    if low == high == 0:
+        return "The two tie on every row."
+    span = f"{found.metric.number(low, signed=True)} to {found.metric.number(high, signed=True)}"
+    return f"That gap is {'within' if low <= 0 <= high else 'more than'} noise: the true gain could be {span}."
+
+
 def _winner(found: Comparison) -> Told:
     best, second, *_ = _ranked(found)
-    lead = f"The best score is {found.metric.show(found.table.score[best])} {found.metric.name}, by {best}."
-    return f"{lead} {replace(found, reference=second).sentence(best)}", found.table, found.results
+    top, next_best = (found.metric.show(found.table.score[name]) for name in (best, second))
+    lead = f"The best {found.metric.name} is {top}, with {best}; next is {next_best}, with {second}."
+    return f"{lead} {_closeness(found, best, second)}", found.table, found.results
 
 
 @_lesson("Alike against diverse learners")
 def diversity(bench: Bench) -> Told:
     teams = {
-        "three nearest-neighbour models": Stack([Learner("knn", n_neighbors=k) for k in (9, 10, 11)]),
-        "neighbours, logistic and extra trees": Stack(["knn", "logistic", "extra_trees"]),
+        "alike": Stack([Learner("knn", n_neighbors=k) for k in (9, 10, 11)]),
+        "diverse": Stack(["knn", "logistic", "extra_trees"]),
     }
-    found, parts = bench.run(teams), []
-    for name, result in found.results.items():
-        alike = result.error_correlation().to_numpy()[np.triu_indices(3, 1)].mean()
-        errors = "some make no errors" if np.isnan(alike) else f"errors correlate at {alike:.2f}"
-        gain = found.metric.number(result.verdict.gain.value, signed=True)
-        parts.append(f"With {name}, {errors} and stacking gains {gain} over the best of them.")
-    return " ".join([*parts, found.sentence(list(teams)[1])]), found.table, found.results
+    found = bench.run(teams)
+
+    def told(name: str) -> str:
+        correlation = found.results[name].error_correlation().to_numpy()[np.triu_indices(3, 1)].mean()
+        errors = "one makes no errors" if np.isnan(correlation) else f"their errors correlate at {correlation:.2f}"
+        return f"stack to {found.metric.show(found.table.score[name])} {found.metric.name}, and {errors}"
+
+    sentence = (
+        f"Three nearest-neighbour models {told('alike')}. "
+        f"Nearest neighbours, logistic regression and extra trees {told('diverse')}. "
+    )
+    return sentence + _closeness(found, *_ranked(found)), found.table, found.results
 
 
 @_lesson("Each learner in turn as the meta learner")
@@ -116,9 +133,8 @@ def rotation(bench: Bench) -> Told:
 
 @_lesson("Bagging against boosting against stacking")
 def families(bench: Bench) -> Told:
-    alone = {
-        name: Stack([key], "mean") for name, key in (("one tree", "tree"), *((k, k) for k in ("bagging", "boosting")))
-    }
+    keys = {"one tree": "tree", "bagging": "bagging", "boosting": "boosting"}
+    alone = {name: Stack([key], "mean") for name, key in keys.items()}
     return _winner(bench.run(alone | {"stacking": bench.stack}))
 
 
@@ -136,10 +152,17 @@ def size(bench: Bench) -> Told:
     found = replace(bench.run(stacks), reference=list(stacks)[-1])
     count = int(np.argmax(~(found.table.gain_high < 0))) + 1
     score, full = (found.metric.show(found.table.score.iloc[i]) for i in (count - 1, -1))
-    sentence = (
-        f"Adding learners in order, the first {count} of {len(stacks)} ({', '.join(stack.names[:count])}) are "
-        f"within noise of them all: {score} against {full} {found.metric.name}."
-    )
+    if count == len(stacks):
+        sentence = (
+            f"It takes all {count} learners, added in order, to reach {full} {found.metric.name}: "
+            "each shorter stack is worse by more than noise."
+        )
+    else:
+        enough = "first learner" if count == 1 else f"first {count} learners"
+        sentence = (
+            f"With just the {enough} ({', '.join(stack.names[:count])}) the stack scores {score} "
+            f"{found.metric.name}, which is not clearly worse than the {full} of all {len(stacks)}."
+        )
     return sentence, found.table, found.results
 
 
@@ -169,10 +192,11 @@ def leak(bench: Bench) -> Told:
         rows[f"{labels} labels, nested"] = result.judge().interval(result.said(STACK))
     real, fake = ([metric.show(row.value) for row in list(rows.values())[i : i + 3]] for i in (0, 3))
     sentence = (
-        f"Shuffled labels hold nothing to learn, and always guessing the majority scores "
-        f"{metric.show(found.results['shuffled'].baseline())} {metric.name}. There the stack scores {fake[0]} on its "
-        f"own training rows, {fake[1]} by the shortcut and {fake[2]} nested. On the real labels the three are "
-        f"{real[0]}, {real[1]} and {real[2]}. Only the nested score comes from rows that no part of the stack saw."
+        f"Shuffled labels hold nothing to learn, so any score better than a constant guess's "
+        f"{metric.show(found.results['shuffled'].baseline())} {metric.name} is luck or a leak. On them the stack "
+        f"scores {fake[0]} on its own training rows, {fake[1]} by the shortcut (cross-validating the meta learner "
+        f"alone) and {fake[2]} nested. On the real labels it scores {real[0]}, {real[1]} and {real[2]}. "
+        "Only the nested score comes from rows that no part of the stack saw."
     )
     table = pd.DataFrame(list(rows.values()), index=list(rows), columns=["score", "low", "high"])
     return sentence, table, {"real labels, nested": found.results["real"]}

@@ -67,7 +67,7 @@ def _shuffle_losses(_: str, table: Table, trained: TrainedStack, judge: Judge, r
     for run in runs:
         shuffled = repeated.assign(**{name: frame[name].array.take(order) for name in frame.columns[run]})
         losses.append([intact - judge.score(said) for said in np.split(trained.answers(shuffled)[0], REPEATS)])
-    return judge.metric.sign * np.array(losses)
+    return np.asarray(judge.metric.sign * np.array(losses))
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from stackviz.analysis.threshold import Threshold, threshold_value
 from stackviz.data import Dataset
 from stackviz.engine.cache import FitCache
 from stackviz.engine.design import Design
+from stackviz.engine.estimate import estimate
 from stackviz.engine.fitter import Fitter
 from stackviz.engine.plan import make_plan
 from stackviz.engine.progress import Progress
@@ -131,7 +132,7 @@ class Study:
 
     def estimate(self, stack: Stack | None = None, measured: bool = True) -> float:
         """Seconds that `run` would take now. If `measured`, costly learners are timed on a sample first."""
-        return self._fitter.estimate(self.recipe(stack or self.default_stack), self.runner, measured)
+        return estimate(self._fitter, self.recipe(stack or self.default_stack), self.runner, measured)
 
     def recipe(self, stack: Stack) -> Recipe:
         if not isinstance(stack, Stack):
