@@ -1,0 +1,1 @@
+"""Measures stackviz beside its peers. Run `python -m benchmarks --help`."""
