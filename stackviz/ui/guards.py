@@ -93,7 +93,7 @@ class Guard:
 
     def _add_headers(self, request: HTTPConnection, headers: MutableHeaders) -> None:
         headers.update(HEADERS)
-        is_page = headers.get("content-type", "").startswith("text/html")
+        is_page = "text/html" in headers.get("content-type", request.headers.get("accept", ""))  # a 304 has no type
         if self.hosting.shared and is_page and not is_token(request.cookies.get(COOKIE)):
             secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
             attributes = f"Max-Age={COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax" + "; Secure" * secure

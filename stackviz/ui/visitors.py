@@ -11,7 +11,6 @@ from pathlib import Path
 from threading import Lock, RLock
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import psutil
 import streamlit as st
 
 from stackviz.errors import StackvizError
@@ -25,10 +24,10 @@ if TYPE_CHECKING:
 
 Kept = TypeVar("Kept")
 
-# Seconds of absence after which a visitor loses their memory, and when others are waiting, their memory or files.
-RESTS_AFTER = 30 * 60
-YIELDS_MEMORY_AFTER = 2 * 60
-YIELDS_FILES_AFTER = 60 * 60
+# Seconds of absence after which a visitor gives up:
+RESTS_AFTER = 30 * 60  # their memory
+YIELDS_MEMORY_AFTER = 2 * 60  # their memory, if a newcomer needs it
+YIELDS_FILES_AFTER = 60 * 60  # their files, if a newcomer needs the place
 FULL = "This server has as many visitors as it can hold. Please try again in a few minutes."
 
 
@@ -47,15 +46,24 @@ class Visitor:
 
     def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """The one object under this key, made on first use. A slow `make` holds up no other key."""
+        self.touch()  # a page that only polls a long run is still a visit
+        kept = self._kept
         with self._making.setdefault(key, RLock()):
-            if key not in self._kept:
-                self._kept[key] = make()
-            found: Kept = self._kept[key]
+            if key not in kept:
+                kept[key] = make()
+            found: Kept = kept[key]
             return found
 
+    def touch(self) -> None:
+        """Date the folder, which is how a shared server knows when this visitor was last here."""
+        if self.shared:
+            with suppress(OSError):
+                os.utime(self._folder)
+
     def close(self) -> None:
-        """Close whatever can be closed, newest first."""
-        for thing in reversed(list(self._kept.values())):
+        """Close whatever can be closed, newest first, and let go of everything."""
+        kept, self._kept = self._kept, {}
+        for thing in reversed(list(kept.values())):
             try:
                 if callable(close := getattr(thing, "close", None)):
                     close()
@@ -64,19 +72,20 @@ class Visitor:
 
     def _open_workspace(self) -> "Workspace":
         warmup.ready()
+        from stackviz.engine.costs import available_memory
         from stackviz.workspace import Workspace
 
         if not self.shared:
             return Workspace(self._folder)
-        memory = psutil.virtual_memory().total / 4 / self._hosting.active_visitors
+        memory = available_memory() / 4 / self._hosting.active_visitors
         return Workspace(self._folder, quota_bytes=self._hosting.quota_mb * 2**20, memory_bytes=memory)
 
 
 class Register:
-    """Everyone that a server knows. A visitor's folder is named by a hash of the token, and dated by the last visit."""
+    """Everyone that a server knows. A visitor's folder is named by a hash of the cookie."""
 
-    def __init__(self, hosting: Hosting, clock: Callable[[], float] = time.time) -> None:
-        self.hosting, self._clock = hosting, clock
+    def __init__(self, hosting: Hosting) -> None:
+        self.hosting = hosting
         self._root = workspace_folder(hosting.workspace)
         self._active: dict[Path, Visitor] = {} if hosting.shared else {self._root: Visitor(self._root, hosting)}
         self._lock = Lock()
@@ -95,7 +104,7 @@ class Register:
                 self._active[folder] = Visitor(folder, self.hosting)
             for level in (self._root, folder.parent, folder):
                 private_folder(level)
-            os.utime(folder, (self._clock(),) * 2)
+            self._active[folder].touch()
             return self._active[folder]
 
     def sweep(self) -> None:
@@ -129,7 +138,7 @@ class Register:
 
     def _away(self, folder: Path) -> float:
         with suppress(OSError):
-            return self._clock() - folder.stat().st_mtime
+            return time.time() - folder.stat().st_mtime
         return float("inf")
 
     def _has_expired(self, folder: Path) -> bool:

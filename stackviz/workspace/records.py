@@ -5,7 +5,7 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 from stackviz.study.spec import Spec
 
@@ -44,7 +44,7 @@ class Experiment:
 
     @classmethod
     def of(cls, row: sqlite3.Row) -> Self:
-        converted = {
+        converted: dict[str, Any] = {
             "starred": bool(row["starred"]),
             "created": datetime.fromtimestamp(row["created"], UTC),
             "spec": _spec_of(row["spec"]),

@@ -22,6 +22,12 @@ INDEX = "workspace.sqlite"
 FILES = "stackviz-files"
 FILE_NAME = re.compile(r"[a-z]+-[0-9a-f]{32}(\.parquet)?")
 WAIT_SECONDS = 60  # for another thread or process to finish writing
+DAMAGED_INDEX = (
+    f"The workspace's index, {INDEX}, is missing or damaged. Restore a backup, or choose another folder with "
+    "--workspace."
+)
+
+# Closing the index outside SQLite drops all of this process's locks on it, so nobody connects while it is being made.
 _CREATING = Lock()
 
 
@@ -40,13 +46,15 @@ class Store:
         self._index, self._files, self._quota = folder / INDEX, folder / FILES, quota_bytes
         private_folder(folder)
         with _explained():
-            # Opening the index outside SQLite would, on closing, drop every lock that this process holds on it.
             with suppress(FileExistsError), _CREATING:
                 self._index.touch(mode=0o600, exist_ok=False)
-            with closing(self._connect()) as db:
-                if _format_of(db) == 0:
-                    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-                    db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
+            has_files = any(self._files.glob("*"))
+        with self.reading() as db:
+            if _format_of(db) == 0:
+                if has_files:  # a new index would list none of them, and so condemn them all
+                    raise WorkspaceError(DAMAGED_INDEX)
+                schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+                db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
         private_folder(self._files)
 
     @contextmanager
@@ -76,7 +84,7 @@ class Store:
         _sync_folder(self._files)
         db.execute(
             "INSERT INTO files VALUES (?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET bytes = excluded.bytes, crc32 = excluded.crc32",
+            "ON CONFLICT (name) DO UPDATE SET bytes = excluded.bytes, crc32 = excluded.crc32",
             [name, len(content), crc32(content)],
         )
 
@@ -103,7 +111,7 @@ class Store:
             ).fetchone()
             if files + index + more > self._quota:
                 raise QuotaError(
-                    f"Your workspace is full: it holds up to {self._quota / 2**20:,.3g} MB. "
+                    f"Your workspace is full: it holds up to {round(self._quota / 2**20, 2):,g} MB. "
                     "Delete some experiments or datasets."
                 )
 
@@ -130,7 +138,7 @@ class Store:
 
     def _path(self, name: str) -> Path:
         if not FILE_NAME.fullmatch(name):
-            raise WorkspaceError("The workspace's index is damaged: it names a file that is not its own.")
+            raise WorkspaceError(DAMAGED_INDEX)
         return self._files / name
 
     def _connect(self) -> sqlite3.Connection:
@@ -170,8 +178,5 @@ def _explained() -> Iterator[None]:
         raise WorkspaceError(f"The workspace cannot be written or read: {error.strerror or error}.") from error
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise WorkspaceError(
-                f"The workspace's index, {INDEX}, is damaged. Restore it from a backup, "
-                "or choose another folder with --workspace."
-            ) from error
+            raise WorkspaceError(DAMAGED_INDEX) from error
         raise WorkspaceError(f"The workspace cannot be written or read: {error}.") from error

@@ -173,7 +173,7 @@ class Workspace:
                 self._store.write(db, name, content())
         db.execute(
             f"INSERT INTO experiments ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
-            "ON CONFLICT DO UPDATE SET result = excluded.result, score = excluded.score",
+            "ON CONFLICT (id) DO UPDATE SET result = excluded.result, score = excluded.score",
             list(row.values()),
         )
         db.execute("DELETE FROM uses WHERE experiment = ?", [row["id"]])

@@ -85,7 +85,9 @@ def _servers(folders):
     def start(command="serve", shared=False, workspace=None, **environment):
         home = folders.mktemp("server")
         workspace, log = workspace or home / "workspace", home / "log"
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("STACKVIZ", "STREAMLIT"))}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("STACKVIZ", "STREAMLIT"))
+        }
         own = {"STACKVIZ_WORKSPACE": workspace, "STACKVIZ_SHARED": int(shared), "TMPDIR": temporary, **environment}
         with log.open("w") as output:
             process = subprocess.Popen(
