@@ -11,7 +11,7 @@ from stackviz.learners.stack import Learner, Stack
 
 Trusted = str | Callable[..., Any]  # a class or function, or its dotted name
 
-# Parts of trained estimators. None runs code from the file, though a forged tree could crash the process.
+# Parts of trained estimators. skops leaves trees out because a forged one can crash the process.
 _PARTS = (
     "collections.OrderedDict",
     "numpy.dtype",

@@ -111,7 +111,7 @@ def _refuse_unknown(content: bytes, known: list[str], subject: str) -> None:
     if unknown := [name for name in skops.io.get_untrusted_types(data=content) if name not in known]:
         raise _UnknownTypesError(
             f"{subject} holds types that stackviz does not know: {', '.join(unknown)}. "
-            "If they are your own, pass them to save_model and load_model as trusted=[...]."
+            "If you trust them, pass them to save_model and load_model in Python, as trusted=[...]."
         )
 
 

@@ -12,8 +12,10 @@ from stackviz.analysis.metrics import METRICS
 from stackviz.cli import manual
 from stackviz.cli.arguments import parse
 from stackviz.cli.experiment import threshold_of
+from stackviz.cli.head_start import head_start
 from stackviz.data import BUILTINS, Options
 from stackviz.engine.design import Design
+from stackviz.engine.pool import LOCAL
 from stackviz.learners.catalogue import CATALOGUE
 from stackviz.learners.combiners import COMBINERS
 
@@ -39,6 +41,17 @@ def test_no_command_serves_the_dashboard(cli, monkeypatch):
     cli("--port 0 --no-browser --shared")
     del sys.modules["stackviz.cli.dashboard"]
     assert calls == [{"port": 0, "host": None, "browser": False, "workspace": None, "shared": True, "scheduler": None}]
+
+
+@pytest.mark.parametrize(
+    ("line", "workers"), [("", 2), ("--jobs 1", 0), ("--learners lda", 0), ("--scheduler tcp://127.0.0.1:1", 0)]
+)
+def test_workers_start_early_only_on_spare_cores_and_for_the_default_stack(monkeypatch, line, workers):
+    asked = []
+    monkeypatch.setattr(LOCAL.crew, "size", lambda: 3)
+    monkeypatch.setattr(LOCAL, "warm", asked.append)
+    head_start(parse(["run", "iris", *line.split()]))
+    assert sum(asked) == workers
 
 
 def test_inspect(cli):
