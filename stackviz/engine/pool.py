@@ -23,7 +23,7 @@ from uuid import uuid4
 import joblib
 import psutil
 from cachetools import LRUCache, cached
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
 
 from stackviz.engine.scheduler import Scheduler, WorkerLostError
 from stackviz.engine.threads import execute, hold_to_one_thread
@@ -119,6 +119,8 @@ def _remove(path: Path) -> None:
 def _settle_in(parent: int) -> None:
     Thread(target=_exit_with, args=(parent,), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    # loky takes growth of 300 MB for a leak and restarts the worker, but a mapped table alone can be more.
+    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     gc.disable()
     hold_to_one_thread()
     gc.freeze()  # loky collects every second, and need not walk the libraries each time

@@ -182,7 +182,7 @@ _prepared_once = cached(
 
 @contextmanager
 def _trusting(member: Member) -> Iterator[None]:
-    """Catalogue learners get checked settings and finite input, and checking again costs a forest a fifth."""
+    """Catalogue learners get checked settings and finite input, and users cannot act on their warnings."""
     if not member.from_catalogue:
         yield
         return

@@ -65,7 +65,9 @@ class Preparer:
 
     def _matrix(self, amounts: Floats, gaps: Any, encoded: list[tuple[Floats, Floats]]) -> Any:
         if self.preparation == "scaled":
-            amounts = np.clip((amounts - self.centre) / self.scale, -FURTHEST, FURTHEST)
+            amounts -= self.centre
+            amounts /= self.scale
+            amounts.clip(-FURTHEST, FURTHEST, out=amounts)
         matrix = np.ascontiguousarray(np.hstack([amounts, gaps[:, self.gappy], *(hot for hot, _ in encoded)]))
         if self.preparation != "named":
             return matrix

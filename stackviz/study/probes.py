@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from stackviz.study.study import Study
 
 REPEATS = 3
-MOST_SHUFFLED = 200  # columns; more are shuffled in runs of neighbours
+MOST_SHUFFLED = 200  # columns; more are shuffled in `RUNS` runs of neighbours
+RUNS = 50
 GRID = 90
 
 
@@ -40,7 +41,7 @@ def importance(
     rows = thinned(level.scored, 1000)
     chosen = metric_named(metric or study.metric.key, study.data.y)
     judge = Judge(chosen, rows, study.data.y[rows], np.zeros_like(rows), rows, study.data.positive)
-    runs = np.array_split(np.arange(len(columns)), min(len(columns), MOST_SHUFFLED))
+    runs = np.array_split(np.arange(len(columns)), len(columns) if len(columns) <= MOST_SHUFFLED else RUNS)
     width = min(study.runner.width, len(runs))
     progress.step, progress.share = (1, 2), 0.0
     shares = np.array_split(np.arange(len(runs)), width)
@@ -62,10 +63,11 @@ def _shuffle_losses(_: str, table: Table, trained: TrainedStack, judge: Judge, r
     frame, size = table.X.take(judge.rows).reset_index(drop=True), len(judge.rows)
     intact, rng = judge.score(trained.answers(frame)[0]), np.random.default_rng(0)
     repeated = frame.take(np.tile(np.arange(size), REPEATS)).reset_index(drop=True)
-    order = np.concatenate([rng.permutation(size) for _ in range(REPEATS)])
+    mixed = frame.take(np.concatenate([rng.permutation(size) for _ in range(REPEATS)])).reset_index(drop=True)
     losses = []
     for run in runs:
-        shuffled = repeated.assign(**{name: frame[name].array.take(order) for name in frame.columns[run]})
+        start, end = run[0], run[-1] + 1
+        shuffled = pd.concat([repeated.iloc[:, :start], mixed.iloc[:, start:end], repeated.iloc[:, end:]], axis=1)
         losses.append([intact - judge.score(said) for said in np.split(trained.answers(shuffled)[0], REPEATS)])
     return np.asarray(judge.metric.sign * np.array(losses))
 
