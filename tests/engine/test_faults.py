@@ -17,7 +17,8 @@ import stackviz as sv
 from stackviz.engine import costs
 from stackviz.engine.cache import FitCache
 from stackviz.engine.pool import LocalCrew, remove_orphaned_folders
-from stackviz.engine.scheduler import Scheduler
+from stackviz.engine.runner import Runner
+from stackviz.engine.scheduler import Scheduler, Task
 from tests.engine.tables import QUICK, Troubled, blobs, mixed, study_of, wait_for
 
 
@@ -100,6 +101,24 @@ def test_a_fit_whose_worker_dies_twice_is_reported_and_finished_fits_are_kept(po
     assert study.fit_count == 7
     study.run(sv.Stack(["lda"]))
     assert study.fit_count == 7
+
+
+def grow(_member, _table, size):
+    """Make this worker hold more memory, for as long as loky takes to notice."""
+    sys.ballast = b"x" * size
+    time.sleep(1.1 * bool(size))
+    return os.getpid()
+
+
+def test_a_worker_that_holds_much_memory_stays_warm(pool):
+    def workers(size):
+        tasks = [Task(None, grow, "grow", (size,)) for _ in range(2)]
+        return set(Runner(2, pool).gather(tasks, study_of(blobs()).table, sv.Progress()))
+
+    workers(0)  # loky measures growth from a worker's first task
+    grown = workers(400_000_000)
+    workers(0)
+    assert not any(map(is_gone, grown))
 
 
 def test_cancel_ends_a_running_fit_within_a_second_and_harms_nobody(pool, threads, tmp_path_factory):
