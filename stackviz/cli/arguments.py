@@ -76,7 +76,7 @@ def _run(command: ArgumentParser) -> None:
     add("--blend", action=BooleanOptionalAction, help="train the meta learner on one holdout")
     add("--balanced", action=BooleanOptionalAction, help="weight every class equally")
     add("--copies", choices=("auto", "together", "apart"), help="whether equal rows stay on one side of a split")
-    add("--metric", metavar="NAME", help=f"{manual.METRICS} (default: accuracy, or roc_auc for skewed classes)")
+    add("--metric", metavar="NAME", help="such as log_loss (default: accuracy, or roc_auc for skewed classes)")
     add("--margin", type=float, metavar="F", help="a difference too small to matter")
 
     add = command.add_argument_group("work").add_argument

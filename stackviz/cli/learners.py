@@ -1,8 +1,10 @@
-"""`stackviz learners`: the catalogue, with the settings that `--set` takes."""
+"""`stackviz learners`: every name that the other commands take, and the settings for `--set`."""
 
 from argparse import Namespace
 
+from stackviz.analysis.metrics import METRICS
 from stackviz.cli.terminal import Page
+from stackviz.data import BUILTINS
 from stackviz.learners.catalogue import CATALOGUE
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.entry import Entry
@@ -15,6 +17,12 @@ def main(arguments: Namespace) -> None:
     page.line()
     page.line(": meta learners that only weigh the learners.", lead="Combiners")
     page.table(("key", "what it does"), [(key, combiner.description) for key, combiner in COMBINERS.items()])
+    page.line()
+    page.line(": for --metric.", lead="Metrics")
+    page.table(("key", "what it measures"), [(key, metric.description) for key, metric in METRICS.items()])
+    page.line()
+    page.line(": use one in place of a file.", lead="Built-in datasets")
+    page.table(("name", "what it holds"), [(name, builtin.description) for name, builtin in BUILTINS.items()])
 
 
 def _row(entry: Entry) -> tuple[str, str, str]:

@@ -1,28 +1,6 @@
-"""The long parts of `--help`.
+"""The long parts of `--help`. It lists no learners, since importing the catalogue takes seconds."""
 
-Names are spelled out because importing the catalogue takes seconds. A test keeps them equal to the real ones.
-"""
-
-from textwrap import fill
-
-LEARNERS = (
-    "logistic, svm, knn, naive_bayes, lda, tree, forest, extra_trees, bagging, adaboost, boosting, mlp, "
-    "lightgbm, xgboost, catboost"
-)
-COMBINERS = "pool, mlr, greedy, mean, vote"
-METRICS = "accuracy, balanced_accuracy, f1_macro, mcc, roc_auc, average_precision, log_loss, brier"
-DATASETS = "iris, wine, breast_cancer, digits, penguins, synthetic, moons, led24, waveform"
-
-
-def _section(title: str, text: str) -> str:
-    return f"{title}:\n{fill(text, 78, initial_indent='  ', subsequent_indent='  ')}\n\n"
-
-
-_NAMES = (
-    _section("learners", f"{LEARNERS}. `stackviz learners` describes them and says which are installed.")
-    + _section("meta learners", f"{COMBINERS}, or any learner")
-    + _section("built-in datasets", DATASETS)
-)
+_NAMES = "`stackviz learners` lists the learners, meta learners, metrics and built-in datasets.\n\n"
 
 MAIN = f"""{_NAMES}examples:
   stackviz                                    open the dashboard

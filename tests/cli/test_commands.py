@@ -9,7 +9,6 @@ import pytest
 
 import stackviz as sv
 from stackviz.analysis.metrics import METRICS
-from stackviz.cli import manual
 from stackviz.cli.arguments import parse
 from stackviz.cli.experiment import threshold_of
 from stackviz.cli.head_start import head_start
@@ -22,11 +21,9 @@ from stackviz.learners.combiners import COMBINERS
 QUICK = "--learners logistic,tree --folds 2"
 
 
-def test_the_help_names_what_there_is(cli):
-    spelled = (manual.LEARNERS, manual.COMBINERS, manual.METRICS, manual.DATASETS)
-    assert [text.split(", ") for text in spelled] == [list(one) for one in (CATALOGUE, COMBINERS, METRICS, BUILTINS)]
+def test_every_name_is_listed(cli):
     listed = cli("learners").out
-    assert all(one.description in listed for one in (CATALOGUE | COMBINERS).values())
+    assert all(one.description in listed for one in (CATALOGUE | COMBINERS | METRICS | BUILTINS).values())
 
 
 def test_every_guess_and_every_split_setting_has_an_option():
