@@ -47,8 +47,8 @@ class Desk:
     @classmethod
     def resumed(cls, visitor: Visitor) -> "Desk":
         """A new tab or a reload goes on where the visitor left off."""
-        if latest := visitor.kept("desk", list):
-            return replace(latest[0], linked=latest[0].shown and latest[0].is_current and latest[0].shown.experiment)
+        if latest := visitor.kept("desk", list[Desk]):
+            return replace(latest[0])
         desk = cls(visitor)
         with suppress(StackvizError):  # a damaged experiment must not bar the way to the others
             if last := visitor.workspace.last():
@@ -57,7 +57,7 @@ class Desk:
 
     def leave_out(self) -> None:
         """Make this the desk that the visitor's next tab resumes."""
-        self.visitor.kept("desk", list)[:] = [self]
+        self.visitor.kept("desk", list[Desk])[:] = [self]
 
     @property
     def jobs(self) -> Jobs:
@@ -184,10 +184,15 @@ class Desk:
             self.jobs.forget(job)
             self.runs = tuple(other for other in self.runs if other is not job)
 
-    def store_view(self) -> None:
-        """Keep the metric, positive class and threshold with the experiment on screen."""
-        if self.shown and self.shown.experiment and self.is_current and self.shown.spec != self.settled:
-            self.shown = self._saved(self.shown.result, self.source, self.settled)
+    def follow_reading(self) -> None:
+        """Read the result on screen by the chosen metric and positive class, and save those and the threshold."""
+        if not (self.shown and self.is_current) or self.shown.spec == (spec := self.settled):
+            return
+        result = self.shown.result.judged_by(spec.design.metric, self.data.classes[self.data.positive])
+        if self.shown.experiment:
+            self.shown = self._saved(result, self.source, spec)
+        else:
+            self.shown = self.shown._replace(result=result, spec=spec)
 
     def forget_source(self, source: str) -> None:
         """Delete a dataset, with all that was derived from it on disk and in memory."""

@@ -9,10 +9,16 @@ from stackviz.ui import sidebar, visitors
 from stackviz.ui.desk import Desk
 from stackviz.ui.show import literal
 
+# Two things that Streamlit has no setting for. Its margins would push the charts off a laptop's screen, and its
+# own table download, unlike ours, lets text through that a spreadsheet would run as a formula.
+_STYLE = """<style>
+.stMainBlockContainer {padding: 4.2rem min(2.5rem, 4vw) 3rem}
+[data-testid=stElementToolbarButton]:has([aria-label^="Download as CSV"]) {display: none}
+</style>"""
+
 
 def show(name: str) -> None:
-    # Streamlit has no setting for these margins, which would push the charts off a laptop's screen.
-    st.html("<style>.stMainBlockContainer {padding: 4.2rem min(2.5rem, 4vw) 3rem}</style>")
+    st.html(_STYLE)
     try:
         desk = _desk()
         if page := st.session_state.pop("go_to", None):

@@ -1,4 +1,4 @@
-"""One visitor's tables and studies, kept in memory so that a click reads and splits nothing twice."""
+"""One visitor's tables, studies and results, kept in memory so that a click reads and splits nothing twice."""
 
 from collections.abc import Callable, Hashable
 from threading import RLock
@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from cachetools import LRUCache
 
+from stackviz.analysis.result import Result
 from stackviz.data import BUILTINS, READ_FIELDS, Dataset, Options, RawTable, interpret, read
 from stackviz.errors import StackvizError
 from stackviz.learners.stack import Stack
@@ -20,6 +21,7 @@ class Shelf:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._kept: LRUCache[Hashable, object] = LRUCache(10)
+        self._opened: LRUCache[str, Result] = LRUCache(12)
         self._lock = RLock()
 
     def raw(self, source: str, options: Options) -> RawTable:
@@ -40,9 +42,16 @@ class Shelf:
         data = self.data(source, spec.options)
         return self._once((data, spec.design), lambda: Study(data, **dict(spec.design), cache=self._workspace.cache))
 
+    def result(self, experiment: str) -> Result:
+        with self._lock:
+            if experiment not in self._opened:
+                self._opened[experiment] = self._workspace.open(experiment)
+            return self._opened[experiment]
+
     def close(self) -> None:
         with self._lock:
             self._kept.clear()
+            self._opened.clear()
 
     def _once(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """A refusal is kept as well: a large file takes as long to refuse a second time."""

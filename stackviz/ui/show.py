@@ -22,7 +22,7 @@ _CHART = {"displaylogo": False, "modeBarButtons": [["toImage"]], "toImageButtonO
 
 def literal(text: object) -> str:
     """Markdown that shows as exactly this text. Backslashes would not do, so odd words go in code spans."""
-    words = []
+    words: list[str] = []
     for word in str(text).split():
         if _PLAIN.fullmatch(word) and not ("www." in word.lower() or (not words and _LIST_MARK.fullmatch(word))):
             words.append(word)

@@ -33,16 +33,6 @@ class Parts(NamedTuple):
     files: dict[str, Callable[[], bytes]]  # by name; made only if the workspace lacks them
 
 
-def settings_of(result: Result) -> dict[str, Any]:
-    """What was really run, which after a learner's failure is less than was asked for."""
-    return {
-        "design": result.design.model_dump(mode="json"),
-        "stack": result.stack.to_dict(),
-        "positive": int(result.positive),
-        "versions": dict(result.versions),
-    }
-
-
 def take_apart(result: Result) -> Parts:
     files: dict[str, Callable[[], bytes]] = {}
 
@@ -57,7 +47,11 @@ def take_apart(result: Result) -> Parts:
 
         return file("fits", digest(*map(_fit_digest, fits)), write)
 
-    record = settings_of(result) | {
+    record = {
+        "design": result.design.model_dump(mode="json"),
+        "stack": result.stack.to_dict(),  # what was really run: after a learner's failure, less than was asked for
+        "positive": result.positive,
+        "versions": dict(result.versions),
         "data": file("data", _data_digest(result.data), partial(parquet.write_dataset, result.data)),
         "plan": file("plan", _plan_digest(result.plan), partial(parquet.write_plan, result.plan)),
         "fits": {name: fits_file(fits, name) for name, fits in result.fits.items()},

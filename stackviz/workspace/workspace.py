@@ -82,9 +82,12 @@ class Workspace:
             self.cache.forget(fingerprint)
 
     def save(self, result: Result, spec: Spec, source: str) -> Experiment:
-        """Keep a result. The same data, settings and libraries give the same experiment, brought back if deleted."""
-        asked = json.dumps([spec.model_dump(mode="json"), results.settings_of(result)], sort_keys=True)
-        id, now = digest(source, result.data.fingerprint, asked)[:12], time.time()
+        """Keep a result. The same data, settings and libraries give the same experiment, brought back if deleted.
+
+        Another metric, positive class or threshold is the same experiment read another way, and replaces the last.
+        """
+        ran = json.dumps([result.stack.to_dict(), result.versions], sort_keys=True)
+        id, now = digest(source, result.data.fingerprint, result.plan.key, spec.essence(), ran)[:12], time.time()
         parts = results.take_apart(result)
         row = {
             "id": id,
@@ -109,7 +112,12 @@ class Workspace:
             files = db.execute("SELECT file FROM uses WHERE experiment = ?", [id]).fetchall()
             if not (files and all(self._store.holds(db, file) for (file,) in files)):
                 self._write(db, row, parts)
-            db.execute("UPDATE experiments SET used = ?, deleted = NULL WHERE id = ?", [now, id])
+            db.execute(
+                "UPDATE experiments SET used = :used, deleted = NULL, spec = :spec, metric = :metric, score = :score, "
+                "result = json_patch(result, :reading) WHERE id = :id",
+                row
+                | {"reading": json.dumps({"design": {"metric": result.design.metric}, "positive": result.positive})},
+            )
 
         self._add(add)
         return self.experiment(id)
@@ -173,7 +181,7 @@ class Workspace:
                 self._store.write(db, name, content())
         db.execute(
             f"INSERT INTO experiments ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
-            "ON CONFLICT (id) DO UPDATE SET result = excluded.result, score = excluded.score",
+            "ON CONFLICT (id) DO UPDATE SET result = excluded.result",
             list(row.values()),
         )
         db.execute("DELETE FROM uses WHERE experiment = ?", [row["id"]])

@@ -111,7 +111,7 @@ def test_experiments_share_their_data_plan_and_fits(bench):
     bench.save(["lda", "tree", "knn"])
     result, (_, spec, source) = bench.workspace.open(first.id), bench.run()
     bench.workspace.save(result.judged_by("brier"), spec.but(design=spec.design.but(metric="brier")), source)
-    assert len(bench.workspace.experiments()) == 4
+    assert len(bench.workspace.experiments()) == 3
     assert [len(bench.files(kind)) for kind in ("upload", "data", "plan", "fits")] == [1, 1, 1, 3 + 3]
 
 
@@ -191,3 +191,14 @@ def test_the_default_is_in_the_users_data_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     Workspace()
     assert (tmp_path / "stackviz" / "workspace.sqlite").exists()
+
+
+def test_another_metric_or_threshold_is_the_same_experiment_read_another_way(tmp_path):
+    workspace, stack = Workspace(tmp_path), sv.Stack(["logistic", "knn"])
+    result, spec = sv.Study(sv.load("moons"), n_jobs=1).run(stack), Spec(data="moons", stack=stack)
+    first = workspace.save(result, spec, "moons")
+    reread = spec.but(design=spec.design.but(metric="brier"), threshold=sv.Threshold(miss=3))
+    second = workspace.save(result.judged_by("brier", positive=0), reread, "moons")
+    assert [one.id for one in workspace.experiments()] == [first.id]
+    assert (second.spec, second.score) == (reread, result.scores.cv_brier["stack"])
+    assert (workspace.open(first.id).metric.key, workspace.open(first.id).positive) == ("brier", 0)

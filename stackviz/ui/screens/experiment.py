@@ -3,7 +3,6 @@
 import streamlit as st
 
 from stackviz.analysis.metrics import METRICS
-from stackviz.analysis.result import Result
 from stackviz.ui import show as put
 from stackviz.ui.controls import mirror
 from stackviz.ui.desk import Desk, Shown
@@ -13,14 +12,13 @@ from stackviz.ui.views import contribution, curves, diversity, mistakes, overvie
 def show(desk: Desk) -> None:
     with st.container():
         status.show(desk)
-    desk.store_view()
+    desk.follow_reading()
     shown, current = desk.shown, desk.is_current
     _link(desk, shown.experiment if shown and current else None)
     if shown is None:
         return
-    spec = desk.spec if current else shown.spec
-    result = shown.result.judged_by(spec.design.metric, spec.options.positive)
-    _heading(desk, shown, result)
+    result = shown.result
+    _heading(desk, shown)
     advice = verdict.show(desk, result)
     views = {
         "Overview": overview,
@@ -44,12 +42,12 @@ def _link(desk: Desk, experiment: str | None) -> None:
         st.query_params.from_dict({"experiment": experiment} if experiment else {})
 
 
-def _heading(desk: Desk, shown: Shown, result: Result) -> None:
-    data, schema = result.data, result.data.schema
+def _heading(desk: Desk, shown: Shown) -> None:
+    result, data, schema = shown.result, shown.result.data, shown.result.data.schema
     facts = [
         f"{len(data):,} rows",
         f"{len(schema.features):,} columns",
-        f"{len(data.classes)} classes of {data.target}",
+        f"{len(data.classes)} classes in “{data.target}”",
     ]
     if ignored := [column.name for column in schema.columns if column.role == "ignored"]:
         facts.append(f"ignoring {', '.join(ignored) if len(ignored) < 3 else f'{len(ignored)} columns'}")
@@ -72,7 +70,7 @@ def _heading(desk: Desk, shown: Shown, result: Result) -> None:
             width=190,
             disabled=not desk.is_current,
         )
-        takeaway.show(shown, result)
+        takeaway.show(shown)
     for name, cause in result.failures.items():
         st.warning(put.literal(f"{name} failed, so this stack is without it: {cause}"), icon=":material/warning:")
     if shown.warning:

@@ -26,7 +26,7 @@ def show(desk: Desk) -> None:
             desk,
             ("search", about, stack.learners),
             "Search the subsets",
-            lambda job: study.search(stack, job.progress),
+            lambda job: study.search(stack.learners, job.progress),
             seconds,
             unasked=seconds <= AT_ONCE,
         )

@@ -40,7 +40,7 @@ def choose_rows(result: Result) -> Rows:
 
 def cell(result: Result, true: Any, predicted: Any, name: str, rows: Rows) -> None:
     found = result.cell_rows(true, predicted, name, rows)
-    with st.container(border=True, key="cell_rows"):
+    with st.container(border=True, key="cell"):
         count = f"{len(found):,} row{'s' * (len(found) != 1)}"
         st.markdown(put.literal(f"{count} of class {true} that {name} called {predicted}, the most confident first."))
         _rows(result, found, "cell")
@@ -49,7 +49,7 @@ def cell(result: Result, true: Any, predicted: Any, name: str, rows: Rows) -> No
 def _rows(result: Result, rows: pd.DataFrame, name: str) -> None:
     if rows.empty:
         return
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns(2, gap="medium")
     with left:
         columns = {"confidence": put.number("confidence", 2), "best_learner_said": "best learner"}
         selected = put.table(rows, f"{name}_rows", columns, selectable=True, height=300 if len(rows) > 8 else "auto")

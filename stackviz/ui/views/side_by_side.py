@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import streamlit as st
-from cachetools import LRUCache
 
 import stackviz as sv
 from stackviz import plot
@@ -36,7 +35,7 @@ def show(desk: Desk) -> None:
         st.info("Choose two or more. Every run on the Experiment page is saved: change a control there to get another.")
         return
     by_id = {one.id: one for one in experiments}
-    results = _labelled([by_id[one] for one in picked], [_opened(desk, one) for one in picked], list(names))
+    results = _labelled([by_id[one] for one in picked], [desk.shelf.result(one) for one in picked], list(names))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reference = st.selectbox("Reference", list(results), width=380)
         metric = st.selectbox(
@@ -56,13 +55,6 @@ def show(desk: Desk) -> None:
         )
     _all(comparison)
     _two(comparison)
-
-
-def _opened(desk: Desk, experiment: str) -> Result:
-    opened: LRUCache[str, Result] = desk.visitor.kept("opened", lambda: LRUCache(12))
-    if (result := opened.get(experiment)) is None:
-        result = opened[experiment] = desk.visitor.workspace.open(experiment)
-    return result
 
 
 def _labelled(

@@ -3,7 +3,6 @@
 import streamlit as st
 
 import stackviz as sv
-from stackviz.analysis.result import Result
 from stackviz.data import BUILTINS
 from stackviz.export.script import config, script
 from stackviz.study import Spec
@@ -14,11 +13,11 @@ def title_of(shown: Shown) -> str:
     return BUILTINS[shown.source].title if shown.source in BUILTINS else shown.spec.data
 
 
-def show(shown: Shown, result: Result) -> None:
+def show(shown: Shown) -> None:
     with st.popover("Export", icon=":material/ios_share:"):
         st.download_button(
             "Download the report",
-            lambda: sv.report(result, threshold=shown.spec.threshold),
+            lambda: sv.report(shown.result, threshold=shown.spec.threshold),
             "stackviz-report.html",
             "text/html",
             icon=":material/description:",
