@@ -181,7 +181,7 @@ def search(found: Search) -> go.Figure:
         [layer(rest, color=style.MUTED, size=6, opacity=0.35), layer(front, color=style.ACCENT, size=12) | steps],
         "Score against cost",
         f"{len(rest) + len(front):,} of {len(table):,} subsets under mlr, on the cross-validated rows",
-        "The violet front holds the subsets that nothing cheaper beats. Picked from so many, its scores flatter a little.",
+        "The violet front holds the subsets that nothing cheaper beats. Picked from so many, its scores flatter.",
         420,
         xaxis=style.seconds_axis("Seconds to train the learners once", table.fit_seconds),
         yaxis=style.score_axis(metric),

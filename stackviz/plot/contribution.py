@@ -56,7 +56,7 @@ def drop_one(result: Result) -> go.Figure:
         list(style.colours(table.index).values()),
         "Loss from dropping each learner",
         f"{len(result.sample()[0].y):,} cross-validated rows, paired",
-        f"A bar wholly right of zero is a learner that the stack needs. Around zero, the others cover for it.{stand_in}",
+        f"A bar wholly right of zero is a learner that the stack needs. Around zero, others cover for it.{stand_in}",
     )
 
 
@@ -69,7 +69,7 @@ def importance(table: pd.DataFrame, metric: Metric) -> go.Figure:
         [style.ACCENT] * len(top),
         "Which columns the stack leans on",
         f"The top {len(top)} of {len(table)}, on held-out rows",
-        "What the whole stack loses when a column is shuffled, with the spread over shuffles. Twin columns hide each other.",
+        "What the stack loses when a column is shuffled, and the spread over shuffles. Twin columns hide each other.",
     )
 
 

@@ -34,7 +34,7 @@ def diversity(result: Result, measure: str = "correlation") -> go.Figure:
         kind.title,
         f"{style.which_rows(result)}; like learners side by side",
         kind.reading + undefined,
-        marks.matrix_height(max(len(order), len(result.classes))),
+        marks.matrix_height(len(order)),
         **layout,
     )
 
@@ -59,7 +59,7 @@ def pair_gains(result: Result) -> go.Figure:
         "Does diversity pay?",
         f"A dot for each pair of learners, on {len(result.sample()[0].y):,} rows",
         "Above zero, the pair's plain average beats the better of the two. Unlike errors help only if both are good.",
-        marks.matrix_height(max(len(result.learners), len(result.classes))),
+        marks.matrix_height(len(result.learners)),
         xaxis={"title": {"text": "Error correlation"}, "showgrid": True},
         yaxis=style.gain_axis(metric, "Gain") | {"zeroline": True, "zerolinecolor": style.MUTED},
         annotations=best,
@@ -80,7 +80,7 @@ def regions(found: Regions) -> go.Figure:
     panels, traces = marks.Panels(names, x, y), []
     for place, name in enumerate(names):
         grid = {"x": found.x.tolist(), "y": found.y.tolist(), "z": found.decided[name].astype(np.int16)}
-        traces.append(marks.cells(found.decided[name], steps, (-0.5, count - 0.5), **grid, **panels.axes(place)))
+        traces.append(marks.cells(found.decided[name] * 1.0, steps, (-0.5, count - 0.5), **grid, **panels.axes(place)))
         points = {
             "x": found.points.x.to_numpy(),
             "y": found.points.y.to_numpy(),
@@ -90,10 +90,8 @@ def regions(found: Regions) -> go.Figure:
         solid = [[edge, hues[i // 2]] for i, (edge, _) in enumerate(steps)]
         marker = {"color": found.points.code.to_numpy(), "colorscale": solid, "cmin": -0.5, "cmax": count - 0.5}
         traces.append(points | {"marker": marker | {"size": 4}, "showlegend": False} | panels.axes(place))
-    for label, hue in zip(found.classes, hues, strict=True):
-        traces.append(
-            {"x": [None], "y": [None], "mode": "markers", "marker": {"color": hue}, "name": style.short(label)}
-        )
+    for label, hue in zip(style.shortened(found.classes), hues, strict=True):
+        traces.append({"x": [None], "y": [None], "mode": "markers", "marker": {"color": hue}, "name": label})
     return style.figure(
         traces,
         "Decision regions",

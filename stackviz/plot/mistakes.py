@@ -13,7 +13,7 @@ from stackviz.learners.stack import STACK
 from stackviz.plot import marks, style
 
 MOST_STRIPES = 300
-MOST_CLASSES_TRACED = 8
+MOST_CLASSES_TRACED = 4
 _RIGHT_AND_WRONG = [
     [0, style.faded(style.WARM, 0.7)],
     [0.5, style.faded(style.WARM, 0.03)],
@@ -25,7 +25,8 @@ _RIGHT_AND_WRONG = [
 def _shade(result: Result, name: str, rows: Rows) -> Floats:
     """Each cell's share of its true class, negative for mistakes. The root keeps rare mistakes visible."""
     shares = result.confusion(name, rows, shares=True).fillna(0).to_numpy()
-    return np.where(np.eye(len(shares), dtype=bool), shares, -np.sqrt(shares))
+    shade: Floats = np.where(np.eye(len(shares), dtype=bool), shares, -np.sqrt(shares))
+    return shade
 
 
 def _show(shares: bool) -> Callable[[float], str]:
@@ -118,8 +119,8 @@ def trace(result: Result, row: Hashable) -> go.Figure:
     return style.figure(
         traces,
         f"Row {row} through the stack",
-        f"Truly {true}; the stack says {decision}",
-        "Each learner's probabilities while this row was held out. Violet is the true class.",
+        "Probabilities while it was held out" + ", for the likeliest classes" * (table.shape != said.shape),
+        f"Its true class is {true}, in violet. The stack says {decision}.",
         style.rows_height(len(table) + 1),
         **layout,
     )

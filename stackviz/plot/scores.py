@@ -53,6 +53,9 @@ def _with_baseline(table: pd.DataFrame, baseline: float, metric: Metric) -> dict
             "showgrid": False,
             "zeroline": False,
         }
+    else:
+        room = (high - low) / 12 or 0.01
+        main["autorangeoptions"] = {"include": [baseline - room, baseline + room]}
     axis = "x2" if far else "x"
     label = {"text": "majority class", "xref": axis, "x": baseline, "yref": "paper", "y": 0.5, "textangle": -90}
     label |= {"xanchor": "left" if below else "right", "showarrow": False, "font": {"size": 11, "color": style.MUTED}}

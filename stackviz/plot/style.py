@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 from itertools import cycle
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ _TEMPLATE = {"layout": {"font": {"family": "sans-serif", "size": 13}, "xaxis": _
 
 def figure(traces: Sequence[Trace], title: str, rows: str, reading: str, height: int = 340, **layout: Any) -> go.Figure:
     """`rows` says which rows the chart shows. All three texts are plain: they are escaped here."""
-    subtitle = {"text": text(rows), "font": {"size": 12, "color": MUTED}}
+    subtitle = {"text": short(rows, 80), "font": {"size": 12, "color": MUTED}}
     heading = {"text": text(title), "subtitle": subtitle, "font": {"size": 16}, "x": 0, "xanchor": "left"}
     shared = {
         "template": _TEMPLATE,
@@ -55,15 +56,27 @@ def text(value: object) -> str:
 
 
 def short(value: object, most: int = LONGEST_LABEL) -> str:
-    """A label cut in the middle, since long ones often differ only at their ends."""
-    label = " ".join(str(value).split())
-    tail = most // 3
-    return text(label if len(label) <= most else f"{label[: most - tail - 1]}…{label[-tail:]}")
+    return shortened([value], most)[0]
+
+
+def shortened(values: Iterable[object], most: int = LONGEST_LABEL) -> list[str]:
+    """Labels cut to length and still told apart: the words that all share go first, then each one's middle."""
+    labels = [" ".join(str(value).split()) for value in values]
+    if len(labels) > 1 and max(map(len, labels)) > most:
+        words = [label.split() for label in labels]
+        head = min(len(commonprefix(words)), min(map(len, words)) - 1)
+        tail = min(len(commonprefix([own[::-1] for own in words])), min(map(len, words)) - 1 - head)
+        labels = ["…" * (head > 0) + " ".join(own[head : len(own) - tail]) + "…" * (tail > 0) for own in words]
+    end = most // 3
+    cut = [label if len(label) <= most else f"{label[: most - end - 1]}…{label[-end:]}" for label in labels]
+    if len(set(cut)) < len(set(labels)):
+        cut = [f"{label} ({number})" for number, label in enumerate(cut, 1)]
+    return [text(label) for label in cut]
 
 
 def label_axis(labels: Iterable[object], title: str = "", most: int = LONGEST_LABEL, **more: Any) -> dict[str, Any]:
     """Labels at positions 0, 1, 2. By position, so that none is read as a number or merged when shortened."""
-    shown = [f"<b>{STACK}</b>" if label == STACK else short(label, most) for label in labels]
+    shown = [f"<b>{STACK}</b>" if label == STACK else label for label in shortened(labels, most)]
     step = -(-len(shown) // 40) or 1
     return {
         "tickvals": list(range(0, len(shown), step)),

@@ -40,8 +40,8 @@ def column(data: Dataset, name: str) -> go.Figure:
     if table.shape[1] > MOST_COLOURED:
         table = table.sum(axis=1).to_frame("all classes")
     bars = [
-        {"type": "bar", "y": counts.tolist(), "name": style.short(label, 16), "marker": {"color": colour}}
-        for (label, counts), colour in zip(table.items(), cycle(style.CLASS_PALETTE))
+        {"type": "bar", "y": counts.tolist(), "name": label, "marker": {"color": colour}}
+        for label, counts, colour in zip(style.shortened(table, 16), table.to_numpy().T, cycle(style.CLASS_PALETTE))
     ]
     return style.figure(
         bars,
