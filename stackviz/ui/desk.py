@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from stackviz.analysis.result import Result
@@ -14,10 +14,9 @@ from stackviz.jobs import Job, Jobs
 from stackviz.learners.recipe import seeded
 from stackviz.learners.stack import Stack
 from stackviz.study import Spec, Study
+from stackviz.ui.presets import OPENING
 from stackviz.ui.shelf import Shelf
 from stackviz.ui.visitors import Visitor
-
-OPENING = "synthetic"  # small, and its learners visibly differ
 
 
 class Shown(NamedTuple):
@@ -37,8 +36,8 @@ class Shown(NamedTuple):
 @dataclass
 class Desk:
     visitor: Visitor
-    source: str = OPENING  # a built-in name, or an upload's id in the workspace
-    spec: Spec = field(default_factory=lambda: Spec(data=OPENING))
+    source: str = OPENING.data  # a built-in name, or an upload's id in the workspace
+    spec: Spec = OPENING
     workers: int = -1
     shown: Shown | None = None
     runs: tuple[Job, ...] = ()  # started from here, and not yet on screen
@@ -53,6 +52,8 @@ class Desk:
         with suppress(StackvizError):  # a damaged experiment must not bar the way to the others
             if last := visitor.workspace.last():
                 desk.open(last.id)
+        if desk.shown is None:
+            desk.adopt(desk.shelf.study(desk.source, OPENING).on(Runner(n_jobs=1)).run(OPENING.stack))
         return desk
 
     def leave_out(self) -> None:
@@ -138,7 +139,7 @@ class Desk:
 
     def choose_source(self, source: str, name: str) -> None:
         """Go to other data, keeping the choices that do not speak of columns or classes."""
-        stack = self.spec.stack
+        stack = None if self.spec.stack == OPENING.stack else self.spec.stack
         stack = stack and stack.but(learners=[learner.but(columns=None) for learner in stack.learners])
         self.source = source
         self.spec = Spec(
@@ -161,7 +162,7 @@ class Desk:
         self.spec = self.spec.but(design=result.design, stack=result.stack)
         self.shown = self._saved(result, self.source, self.spec)
 
-    def start_run(self) -> None:
+    def start_run(self) -> Job:
         study, source, spec, stack = self.study, self.source, self.settled, self.spec.stack
 
         def run(job: Job) -> Shown:
@@ -171,6 +172,7 @@ class Desk:
 
         job = self.jobs.start(("run", *self.key), str(spec.stack), run)
         self.runs = (*(other for other in self.runs if other.key != job.key), job)
+        return job
 
     def own_run(self) -> Job | None:
         """The run for what the controls say, if it is going on or has ended badly."""
@@ -203,7 +205,7 @@ class Desk:
         if self.shown and self.shown.source == source:
             self.shown = None
         if self.source == source:
-            self.choose_source(OPENING, OPENING)
+            self.source, self.spec = OPENING.data, OPENING
 
     def _saved(self, result: Result, source: str, spec: Spec) -> Shown:
         try:

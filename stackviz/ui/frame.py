@@ -5,7 +5,7 @@ from importlib import import_module
 import streamlit as st
 
 from stackviz.errors import StackvizError
-from stackviz.ui import sidebar, visitors
+from stackviz.ui import sidebar, visitors, warmup
 from stackviz.ui.desk import Desk
 from stackviz.ui.show import literal
 
@@ -28,6 +28,8 @@ def show(name: str) -> None:
         if problem := st.session_state.pop("problem", None):
             st.toast(literal(problem), icon=":material/error:", duration="long")
         import_module(f"stackviz.ui.screens.{name}").show(desk)
+        if not desk.visitor.scheduler:
+            warmup.start_workers()
     except StackvizError as error:
         st.error(literal(error), icon=":material/error:")
 

@@ -1,9 +1,12 @@
-"""The set-ups of two classic write-ups on stacking."""
+"""Ready-made set-ups: the one that the dashboard opens on, and those of two classic write-ups."""
 
 from stackviz.data import Options
 from stackviz.engine.design import Design
 from stackviz.learners.stack import Learner, Stack
 from stackviz.study import Spec
+
+# Learners that visibly differ, and that finish before a worker could have started.
+OPENING = Spec(data="synthetic", stack=Stack(["logistic", "svm", "knn", "naive_bayes", "tree"]))
 
 PRESETS = {
     "The iris stack": Spec(

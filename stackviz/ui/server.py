@@ -93,7 +93,7 @@ async def _lifespan(hosting: Hosting, browser: bool, _: st.App) -> AsyncIterator
     register = visitors.admit(hosting)
     sweeper = asyncio.create_task(_keep_sweeping(register))
     _stop_alike_on_every_signal()
-    warmup.start(local_workers=hosting.scheduler is None)
+    warmup.start()
     _announce(hosting, browser)
     try:
         yield

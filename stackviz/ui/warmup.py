@@ -1,14 +1,17 @@
-"""Loads the slow libraries and starts the workers while the browser fetches the page."""
+"""Loads the slow libraries while the browser fetches the page, and starts the workers once it has drawn it."""
 
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
-from threading import Lock, Thread
+from threading import Lock, Thread, Timer
+
+DRAWING = 1.5  # seconds that the browser gets the cores to itself
 
 _importing = Lock()
 
 
-def start(local_workers: bool) -> None:
-    Thread(target=_warm, args=(local_workers,), daemon=True, name="stackviz-warmup").start()
+def start() -> None:
+    Thread(target=_load, daemon=True, name="stackviz-warmup").start()
 
 
 def ready() -> None:
@@ -21,12 +24,21 @@ def ready() -> None:
         import_module("stackviz.workspace")
 
 
-def _warm(local_workers: bool) -> None:
-    with suppress(RuntimeError):  # the server was stopped first
-        with _importing:
-            from stackviz.engine.pool import LOCAL, remove_orphaned_folders
+@cache
+def start_workers() -> None:
+    timer = Timer(DRAWING, _hire)
+    timer.daemon = True
+    timer.start()
 
-        remove_orphaned_folders()
-        if local_workers:
-            LOCAL.warm(LOCAL.width(-1))
+
+def _load() -> None:
+    with suppress(RuntimeError):  # the server was stopped first
         ready()
+        import_module("stackviz.engine.pool").remove_orphaned_folders()
+
+
+def _hire() -> None:
+    from stackviz.engine.pool import LOCAL
+
+    with suppress(RuntimeError):
+        LOCAL.warm(LOCAL.width(-1))

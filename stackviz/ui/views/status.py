@@ -7,7 +7,7 @@ from stackviz.errors import StackvizError
 from stackviz.jobs import Job
 from stackviz.ui import show as put
 from stackviz.ui.controls import AT_ONCE, guarded, watch
-from stackviz.ui.desk import OPENING, Desk
+from stackviz.ui.desk import Desk
 
 STALE = "The result below is the last one. It does not match the controls."
 
@@ -23,7 +23,7 @@ def show(desk: Desk) -> None:
             st.page_link(st.session_state.pages["data"], label="See how the table was read")
             st.caption(STALE if desk.shown else "")
     for job in desk.runs:
-        if job.running:
+        if not (job.error or job.cancelled):  # one that has just ended reruns the page
             with st.container(border=True):
                 watch(job, _so_far)
                 if desk.shown and not desk.is_current:
@@ -32,21 +32,13 @@ def show(desk: Desk) -> None:
 
 def _catch_up(desk: Desk) -> None:
     job = desk.own_run()
-    if job is None and (desk.study.estimate(desk.stack, measured=False) <= AT_ONCE or _is_opening(desk)):
-        desk.start_run()
-        job = desk.own_run()
-    if job and job.running and desk.shown and job.seconds < 0.5:
+    if job is None and desk.study.estimate(desk.stack, measured=False) <= AT_ONCE:
+        job = desk.start_run()
         with st.spinner("Stacking"):  # a short wait keeps the page still, where a progress box would push it down
-            job.wait(AT_ONCE if desk.study.estimate(desk.stack, measured=False) <= AT_ONCE else 0.2)
-    desk.collect()
-    if not desk.is_current and not (job and (job.running or job.answer)):
-        _offer(desk, job)
-    elif job and job.answer and not desk.is_current:  # it ended between the two looks
+            job.wait(AT_ONCE)
         desk.collect()
-
-
-def _is_opening(desk: Desk) -> bool:
-    return desk.shown is None and desk.source == OPENING and desk.spec.stack is None
+    if job is None or job.error or job.cancelled:
+        _offer(desk, job)
 
 
 def _offer(desk: Desk, job: Job | None) -> None:
