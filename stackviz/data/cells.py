@@ -22,6 +22,8 @@ DASHES = frozenset(("-", "--", "---", "–", "—", "."))
 NOT_MEASURED = MISSING | DASHES | {"none", "NONE", "missing", "Missing", "unknown", "Unknown", "Na", "nil", ".."}
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
+# Anything but single spaces and the common letters and marks (Latin, Greek, Cyrillic, CJK), which need no mending.
+_UNTIDY = r"[^ -~¡-\x{2ff}Ά-џ\x{2010}-\x{2027}€ぁ-ゖァ-ー一-鿿가-힣]|  "
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -73,7 +75,7 @@ def tidy(cells: pa.Array) -> pa.Array:
         return pc.if_else(cells, "True", "False")
     if not is_text(cells):
         return cells.cast(pa.string())
-    odd = matches(cells, r"[^ -~]|  ")
+    odd = matches(cells, _UNTIDY)
     if odd.any():
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         distinct, codes = encode(cells.filter(odd))
@@ -85,7 +87,8 @@ def tidy(cells: pa.Array) -> pa.Array:
 
 def without(text: pa.Array, spellings: frozenset[str]) -> pa.Array:
     """The text with these spellings turned to null."""
-    return pc.if_else(pc.is_in(text, pa.array(spellings, text.type)), pa.scalar(None, text.type), text)
+    found = pc.is_in(text, pa.array(spellings, text.type))
+    return pc.if_else(found, pa.scalar(None, text.type), text) if pc.any(found).as_py() else text
 
 
 def matches(text: pa.Array, pattern: str) -> Mask:
@@ -102,12 +105,22 @@ def to_numpy(cells: pa.Array) -> NDArray[Any]:
     return np.asarray(cells.to_numpy(zero_copy_only=False))
 
 
+def parsed_as(text: pa.Array, kind: pa.DataType) -> NDArray[Any] | None:
+    """The text as Arrow reads it, or None if any cell is not of this type."""
+    try:
+        if len(text) > 2000:
+            text[:200].cast(kind)  # failing is slow, so fail on the top of the column if at all
+        return to_numpy(text.cast(kind))
+    except pa.ArrowInvalid:
+        return None
+
+
 def top(cells: pa.Array, most: int) -> pa.Array:
     """The first cells that are not null."""
     first = cells[:most]
     return cells.drop_null()[:most] if first.null_count > most / 2 else first.drop_null()
 
 
-def spread(rows: int, most: int) -> Ints:
-    """At most `most` row positions, from all over the table."""
-    return np.linspace(0, rows - 1, min(rows, most)).astype(np.int64)
+def spread(cells: pa.Array, most: int) -> pa.Array:
+    """At most `most` cells, from all over the column."""
+    return cells if len(cells) <= most else cells.take(np.linspace(0, len(cells) - 1, most).astype(np.int64))

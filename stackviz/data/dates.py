@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from stackviz.data.cells import Floats, encode, matches, to_numpy
+from stackviz.data.cells import Floats, encode, is_date, is_text, matches, parsed_as, to_numpy
+from stackviz.data.numbers import looks_like_number
 
 Moments = NDArray[np.datetime64]
 UNIT = "datetime64[us]"
@@ -41,6 +42,10 @@ def looks_like_date(cell: str) -> bool:
     return bool(cell) and _DATE.fullmatch(cell) is not None
 
 
+def looks_measured(cell: str) -> bool:
+    return looks_like_number(cell) or looks_like_date(cell)
+
+
 def parse_dates(text: pa.Array, dayfirst: bool | None, fixed: bool) -> Dates:
     """Read tidy text. Unless `dayfirst` is fixed, it only settles what the cells leave open."""
     parts = pc.extract_regex(text, _PARTS)
@@ -52,8 +57,11 @@ def parse_dates(text: pa.Array, dayfirst: bool | None, fixed: bool) -> Dates:
     return Dates(dates.values[day_codes] + offsets[clock_codes], dates.dayfirst, dates.doubt)
 
 
-def native_dates(cells: pa.Array) -> Moments:
-    return to_numpy(cells.cast(pa.timestamp("us"), safe=False))
+def plain_dates(cells: pa.Array) -> Moments | None:
+    """The quick way, for a column that has a date type or nothing but ISO dates without a zone."""
+    if is_date(cells):
+        return to_numpy(cells.cast(pa.timestamp("us"), safe=False))
+    return parsed_as(cells, pa.timestamp("us")) if is_text(cells) else None
 
 
 def numbers_as_dates(values: Floats) -> Moments:

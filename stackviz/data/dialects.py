@@ -14,6 +14,7 @@ from stackviz.data.options import SEPARATORS, Options
 from stackviz.errors import DataError
 
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 80, 12_000
+_ONE_COMMA_NUMBER = re.compile(r"[-+]?\d[\d.]*,[\d.]*\d")
 _MARKUP = re.compile(r"\s*(?:[\[{]\s*[\[{]|\{\s*\"|<(?:\?xml|!doctype|html|table))", re.IGNORECASE)
 
 csv.field_size_limit(limits.MAX_BYTES)  # the default refuses a cell of 128 KB
@@ -27,11 +28,8 @@ class Dialect:
 
     def rows(self, content: bytes) -> Iterator[tuple[int, Row]]:
         """Each row of UTF-8 text, with the number of lines up to its end."""
-        lines: Iterator[str] = map(bytes.decode, io.BytesIO(content))
-        if self.separator == " ":
-            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
         reader = csv.reader(
-            lines,
+            map(bytes.decode, io.BytesIO(content)),
             delimiter=self.separator,
             quotechar=self.quote or None,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
@@ -40,11 +38,13 @@ class Dialect:
         )
         return ((reader.line_num, row) for row in reader)
 
-    def is_padded(self, content: bytes) -> bool:
-        """Whether spaces separate the cells or come before their quotes. Arrow reads neither."""
-        before_quote = f"{re.escape(self.separator)} +{self.quote}".encode()
-        possible = bool(self.quote) and self.quote.encode() in content and f" {self.quote}".encode() in content
-        return self.separator == " " or (possible and re.search(before_quote, content) is not None)
+
+def single_spaced(content: bytes) -> bytes:
+    """Text whose columns were lined up with spaces and tabs, with one space between them and none around."""
+    content = content.replace(b"\t", b" ")
+    while len(shorter := content.replace(b"  ", b" ")) < len(content):
+        content = shorter
+    return content.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
 
 
 def find_dialect(content: bytes, options: Options) -> Dialect:
@@ -89,6 +89,9 @@ def _candidates(lines: list[str]) -> list[str]:
     words = [word for row in rows for word in row.split(" ") if word]
     numeric = sum(word[-1].isdigit() and looks_like_number(word) for word in words) > len(words) / 2
     steady = {mark for mark in SEPARATORS.values() if _is_steady(mark, rows)}
+    unexplained = "".join(word for word in words if not _ONE_COMMA_NUMBER.fullmatch(word))
+    if " " in steady and len(words) > 2 * len(rows) and set(marks).isdisjoint(unexplained):
+        return [" "]
     return marks if usual and not numeric and steady != {" "} else [*marks, " "]
 
 

@@ -1,6 +1,5 @@
 """The second step of loading: a `RawTable` to a `Dataset`."""
 
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -8,17 +7,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from stackviz.data.cells import Floats, Ints, is_numeric, to_cells, to_numpy
+from stackviz.data.cells import Floats, is_numeric, to_cells, to_numpy
 from stackviz.data.choices import chosen_roles, holder
 from stackviz.data.dataset import Dataset
 from stackviz.data.hints import give_aways, split_hints
-from stackviz.data.labels import Labels, check_classes, choose_positive, guess_target, read_labels
+from stackviz.data.labels import check_classes, choose_positive, read_labels
+from stackviz.data.names import is_placeholder
 from stackviz.data.notes import Findings, count, listed, quoted
 from stackviz.data.options import FEATURE_ROLES, Options, Role
 from stackviz.data.raw import RawTable
 from stackviz.data.roles import REASONS, Context, guess, read_as, read_measure, says_nothing
 from stackviz.data.rows import distinct_rows, stray_rows
 from stackviz.data.schema import Column, Schema
+from stackviz.data.targets import guess_target
 from stackviz.data.values import Style, Typed, as_categories, as_dates, as_text
 from stackviz.errors import DataError
 
@@ -59,14 +60,15 @@ def interpret(raw: RawTable, options: Options | None = None) -> Dataset:
         rows.leave_out(timeless, [note] if timeless.any() else [])
 
     target, why = _find_target(raw, rows, chosen)
-    labels = read_labels(target, rows.columns[target], raw.reading.typed, options, style)
+    labels = read_labels(target, rows.columns, raw.reading.typed, options, style)
     y = labels.codes[labels.codes >= 0]
     rows.notes += check_classes(target, labels.classes, len(y))
     rows.leave_out(labels.codes < 0, labels.notes)
 
     distinct = distinct_rows(list(rows.columns.values()))
-    context = Context(style, distinct, len(raw.frame) - len(y), from_file=not raw.reading.typed)
-    read = {target: _target_column(target, why, labels, y)}
+    from_file, headed = not raw.reading.typed, not is_placeholder(raw.frame.columns[1])
+    context = Context(style, distinct, len(raw.frame) - len(y), from_file, headed=from_file and headed)
+    read = {target: (Column(name=target, role="target", reason=why, kind="category"), pd.Index(labels.classes).take(y))}
     findings = Findings()
     for column, typed in _read_columns(raw, rows, chosen | {target: "target"}, context):
         read[column.name] = column, typed.values
@@ -101,17 +103,12 @@ def _find_target(raw: RawTable, rows: _Rows, chosen: dict[str, Role]) -> tuple[s
         return target, _CHOSEN
     if raw.target and raw.target not in chosen:
         return raw.target, "the dataset's own target"
-    free: Mapping[str, pa.Array] = {name: cells for name, cells in rows.columns.items() if name not in chosen}
+    free = {name: cells for name, cells in rows.columns.items() if name not in chosen}
     if not free:
         raise DataError("Every column has another role, so none is left to be the target.")
-    target, why = guess_target(free)
-    rows.notes.append(f"Took {quoted(target)} as the target, because {why}.")
+    target, why, note = guess_target(free)
+    rows.notes.append(note)
     return target, why
-
-
-def _target_column(name: str, why: str, labels: Labels, y: Ints) -> tuple[Column, Any]:
-    column = Column(name=name, role="target", reason=why, kind="category")
-    return column, pd.Index(labels.classes).take(y)
 
 
 def _read_columns(raw: RawTable, rows: _Rows, chosen: dict[str, Role], context: Context) -> list[tuple[Column, Typed]]:
@@ -196,10 +193,7 @@ def _remarks(column: Column, typed: Typed) -> dict[str, str]:
     if column.role == "ignored":
         return {} if column.reason == _CHOSEN else {"Ignored {}.": column.reason}
     if column.role == "group" and column.missing:
-        return {
-            **typed.remarks,
-            "A row with no value in {} is a group of its own.": count(column.missing, "row"),
-        }
+        return typed.remarks | {"A row with no value in {} is a group of its own.": count(column.missing, "row")}
     return typed.remarks
 
 

@@ -1,27 +1,28 @@
-"""The target: which column it is, which rows have a label, and what the classes are."""
+"""The target: which rows have a label, and what the classes are."""
 
-import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stackviz.data import cells as cell
 from stackviz.data import limits
 from stackviz.data.cells import DASHES, MISSING, NEVER_A_VALUE, Ints
-from stackviz.data.names import target_rank, words_of
+from stackviz.data.names import words_of
 from stackviz.data.notes import count, joined, listed, quoted
 from stackviz.data.numbers import looks_like_number, parse_numbers
 from stackviz.data.options import Label, Options
-from stackviz.data.spellings import sort_out
-from stackviz.data.values import Style, match_values, mostly_dates
+from stackviz.data.spellings import sort_out, tally
+from stackviz.data.values import Style, match_values
 from stackviz.errors import DataError, SettingError
 
 _YES = {"1", "true", "t", "yes", "y", "positive", "pos", "+", "malignant", "spam", "fraud", "ja", "oui", "si"}
 _NO = {"0", "-1", "false", "no", "n", "not", "non", "negative", "neg", "benign", "normal", "healthy", "none"}
-_FEW_CLASSES = 30
+
+FEW_CLASSES = 30
 
 
 @dataclass(frozen=True)
@@ -33,26 +34,15 @@ class Labels:
     notes: list[str]
 
 
-def guess_target(columns: Mapping[str, pa.Array]) -> tuple[str, str]:
-    """The likeliest target among these columns, and why."""
-    backwards = list(columns)[::-1]
-    ranks = {name: rank for name in backwards if (rank := target_rank(name)) is not None}
-    for name in sorted(ranks, key=ranks.__getitem__):
-        # A column called "target" that holds no classes deserves an error, not a quiet substitute.
-        if ranks[name] == 0 or _could_be_classes(columns[name], limits.MAX_CLASSES):
-            return name, "its name suggests it"
-    for name in backwards:
-        if _could_be_classes(columns[name], limits.MAX_CLASSES if name == backwards[0] else _FEW_CLASSES):
-            return name, "it is the last column that looks like classes"
-    return backwards[0], "it is the last column"
-
-
-def read_labels(name: str, cells: pa.Array, typed: bool, options: Options, style: Style) -> Labels:
+def read_labels(name: str, columns: Mapping[str, pa.Array], typed: bool, options: Options, style: Style) -> Labels:
     """`typed` says that the source has types of its own, so that its labels stay exactly as they are."""
-    distinct, codes = cell.encode(cells)
+    distinct, codes = cell.encode(columns[name])
     sizes = np.bincount(codes).tolist()
-    text = ["" if spelling is None else spelling for spelling in cell.tidy(distinct).to_pylist()]
-    no_label = _no_label(text, options)
+    text = cell.tidy(distinct).fill_null("").to_pylist()
+    if options.no_label is None:
+        no_label = _no_label(tally(text, sizes), (cells for other, cells in columns.items() if other != name))
+    else:
+        no_label = frozenset(("", *map(str.strip, options.no_label)))
     kept = [at for at, spelling in enumerate(text) if spelling not in no_label]
     notes = []
 
@@ -64,9 +54,7 @@ def read_labels(name: str, cells: pa.Array, typed: bool, options: Options, style
     else:
         values = _typed([text[at] for at in kept], style)
 
-    counts: Counter[Label] = Counter()
-    for at, value in zip(kept, values, strict=True):
-        counts[value] += sizes[at]
+    counts = tally(values, [sizes[at] for at in kept])
     same, different = sort_out({label: rows for label, rows in counts.items() if isinstance(label, str)})
     merged: dict[Label, Label] = {spelling: variants[0] for variants in same for spelling in variants}
     classes = tuple(sorted({merged.get(value, value) for value in counts}))
@@ -74,13 +62,15 @@ def read_labels(name: str, cells: pa.Array, typed: bool, options: Options, style
     recode = np.full(len(text), -1)
     recode[kept] = [place[merged.get(value, value)] for value in values]
 
-    if not typed and (padded := _padded(text, kept)):
+    padded = [label for label, spellings in Counter(text[at] for at in kept).items() if spellings > 1]
+    if padded and not typed:
         notes.append(f"Labels that differ only by spacing were merged: {listed(padded)}.")
     if same:
         notes.append(f"Labels that differ only by case or spacing were merged: {_sets(same, ' = ')}.")
     if different:
         notes.append(f"Labels that differ only by case were kept as separate classes: {_sets(different, ' / ')}.")
-    if options.no_label is None and (doubtful := [label for label in classes if label in MISSING | DASHES]):
+    doubtful = [label for label in classes if label in MISSING or (label in DASHES and "+" not in classes)]
+    if doubtful and options.no_label is None:
         notes.append(f"Kept {listed(doubtful)} as a class. If it marks a gap instead, list it in no_label.")
     if unlabelled := int((recode[codes] < 0).sum()):
         marks = joined([quoted(mark) if mark else "blank" for mark in sorted(no_label.intersection(text))])
@@ -117,7 +107,7 @@ def check_classes(name: str, classes: Sequence[Label], rows: int) -> list[str]:
             f"{target} has {number:,} different values in {rows:,} rows. There can be at most "
             f"{limits.MAX_CLASSES} classes, each of several rows: choose another target, or merge some."
         )
-    if numeric and number > _FEW_CLASSES:
+    if numeric and number > FEW_CLASSES:
         return [f"{target} holds {number} different numbers. Each is a class, and their order is not used."]
     return []
 
@@ -145,26 +135,20 @@ def match_labels(spellings: list[str | None], classes: Sequence[Label]) -> list[
     return places
 
 
-def _could_be_classes(cells: pa.Array, most: int) -> bool:
-    sample = cells.take(cell.spread(len(cells), 2000)) if len(cells) > 2000 else cells
-    if len(distinct := sample.unique()) > most + len(MISSING) or cell.is_date(cells):
-        return False
-    if len(distinct) < 3:  # a rare class can hide from the sample
-        distinct = cells.unique()
-    values = set(cell.tidy(distinct).to_pylist()) - NEVER_A_VALUE - {None}
-    fractions = any(re.fullmatch(r"[-+]?\d*[.,]\d*[1-9]\d*(e.*)?", value) for value in values)
-    few = 2 <= len(values) <= min(most, max(2, len(sample) / 3))
-    mostly_filled = cell.is_blank(sample).mean() < 0.8
-    return bool(few and mostly_filled and not fractions and not mostly_dates(sample))
-
-
-def _no_label(text: list[str], options: Options) -> frozenset[str]:
+def _no_label(sizes: Counter[str], others: Iterable[pa.Array]) -> frozenset[str]:
     """'None' or 'NA' may be a class among words, but among numbers it marks a gap."""
-    if options.no_label is not None:
-        return frozenset(("", *map(str.strip, options.no_label)))
     gaps = MISSING | DASHES | {"inf", "-inf"}
-    others = [spelling for spelling in text if spelling not in gaps]
-    return gaps if len(others) > 1 and all(map(looks_like_number, others)) else NEVER_A_VALUE
+    labels = [spelling for spelling in sizes if spelling not in gaps]
+    if len(labels) > 1 and all(map(looks_like_number, labels)):
+        return gaps
+    # R and databases write one mark for every gap, so a rare one that other columns have too is no class.
+    rare = {mark for mark in MISSING - NEVER_A_VALUE - {"None"} if 0 < sizes[mark] < sizes.total() / 10}
+    if len(labels) < 2 or not rare:
+        return NEVER_A_VALUE
+    if sorted(map(_says_yes, labels)) == [-1, 1]:
+        return NEVER_A_VALUE | rare
+    texts = list(filter(cell.is_text, others))
+    return NEVER_A_VALUE | {mark for mark in rare if any(pc.index(text, mark).as_py() >= 0 for text in texts)}
 
 
 def _typed(text: list[str], style: Style) -> list[Label]:
@@ -176,14 +160,9 @@ def _typed(text: list[str], style: Style) -> list[Label]:
         return list(text)
     numbers = parse_numbers(spellings, style.decimal, style.decimal_fixed).values
     whole = bool((numbers == numbers.round()).all())
-    if not np.isfinite(numbers).all() or (not whole and len(set(numbers)) < len(set(text)) <= _FEW_CLASSES):
+    if not np.isfinite(numbers).all() or (not whole and len(set(numbers)) < len(set(text)) <= FEW_CLASSES):
         return list(text)  # 1.1 and 1.10 are section numbers
     return [int(number) if whole else number for number in numbers.tolist()]
-
-
-def _padded(text: list[str], kept: list[int]) -> list[str]:
-    """Labels of a file that tidying alone has merged."""
-    return [label for label, spellings in Counter(text[at] for at in kept).items() if spellings > 1]
 
 
 def _sets(sets: list[list[str]], link: str) -> str:

@@ -13,10 +13,9 @@ import pyarrow as pa
 
 from stackviz.data import limits
 from stackviz.data.cells import NOT_MEASURED, is_blank, tidy
-from stackviz.data.dates import looks_like_date
-from stackviz.data.names import placeholder, target_rank, unique_names
+from stackviz.data.dates import looks_measured
+from stackviz.data.names import names_an_identifier, names_the_target, placeholder, unique_names
 from stackviz.data.notes import count, quoted
-from stackviz.data.numbers import looks_like_number
 from stackviz.data.options import Options
 from stackviz.data.spellings import fold
 from stackviz.errors import DataError
@@ -24,7 +23,7 @@ from stackviz.errors import DataError
 Row = list[str]
 
 HEAD_ROWS = 200
-COMMENT = re.compile(r"(?i)(?:#+|%+|//|@relation|@attribute|@data|@inputs?|@outputs?)(?:\s|$)|sep=")
+COMMENT = re.compile(r"(?i)(?:#+|%+|//)(?:\s|$)|sep=")
 _JUDGED_COLUMNS = 30  # at each end of a wide table
 
 
@@ -53,6 +52,7 @@ def find_layout(head: list[Row], options: Options, expected: Sequence[str] = ())
     body = body[len(body) // 2 :]
     width = Counter(map(len, body)).most_common(1)[0][0]
     limits.check_shape(0, width)
+    rows = {at: closed_up(row, width) for at, row in rows.items()}
 
     start, header = _expected_header(rows, expected), options.header
     if start is not None and header is None:
@@ -63,7 +63,7 @@ def find_layout(head: list[Row], options: Options, expected: Sequence[str] = ())
         start = _table_start(rows, body, width)
     below = [row for at, row in rows.items() if at > start]
     if header is None:
-        header = is_header(_aligned(rows[start], below, width), below)
+        header = _is_header(_aligned(rows[start], below, width), below)
 
     notes = []
     if titles := [row for at, row in rows.items() if at < start]:
@@ -98,21 +98,27 @@ def build_frame(columns: list[pa.Array], layout: Layout) -> tuple[pd.DataFrame, 
     return table.to_pandas(use_threads=False), [*layout.notes, *notes]
 
 
-def is_header(row: Row, below: list[Row]) -> bool:
+def closed_up(row: Row, width: int) -> Row:
+    """The row without the empty fields that come of typing several tabs to line columns up."""
+    filled = list(filter(None, row))
+    return filled if len(filled) == width and any(row[width:]) else row
+
+
+def _is_header(row: Row, below: list[Row]) -> bool:
     """Whether the row is unlike those below it, column by column."""
     words, numbers, new, familiar = _compare(row, below)
     if not below:
-        return not any(map(_is_measure, row))
+        return not any(map(looks_measured, row))
     if words > familiar and words >= len(numbers):
         return True
     if not numbers:
-        return familiar < max(1, sum(map(bool, row)) / 2)
+        return familiar < max(1, new) or names_an_identifier(row[0])
     # Numbers can be names too: pandas writes 0, 1, 2, and spectra are headed by wavelengths.
     digits = [cell for cell in row if cell.isdigit()]
     counting = len(digits) > 2 and digits == [str(at) for at in range(len(digits))]
     if counting and len(digits) >= len(row) - 2 and not familiar and row not in below:
         return True
-    named = words or new or any(target_rank(cell) == 0 for cell in (row[0], row[-1]))
+    named = words or new or any(map(names_the_target, (row[0], row[-1])))
     return bool(named) and not familiar and _in_order(numbers)
 
 
@@ -125,8 +131,8 @@ def _compare(row: Row, below: list[Row]) -> tuple[int, list[str], int, int]:
             continue
         column = [other[at] for other in below if at < len(other) and other[at] not in NOT_MEASURED]
         sample = column[-20:]
-        if sum(map(_is_measure, sample)) > 0.7 * len(sample):
-            if _is_measure(cell):
+        if sum(map(looks_measured, sample)) > 0.7 * len(sample):
+            if looks_measured(cell):
                 numbers.append(cell)
             else:
                 words += 1
@@ -157,7 +163,7 @@ def _table_start(rows: dict[int, Row], body: list[Row], width: int) -> int:
 
 def _is_title(row: Row, usual: float, width: int, followed: bool) -> bool:
     filled = [cell for cell in row if cell]
-    measures = any(map(_is_measure, filled[:_JUDGED_COLUMNS]))
+    measures = any(map(looks_measured, filled[:_JUDGED_COLUMNS]))
     if len(row) == width:
         gappy_data = bool(row[-1]) and (measures or width < 3)
         return len(filled) <= usual / 2 and not gappy_data
@@ -180,13 +186,10 @@ def _aligned(names: Row, below: list[Row], width: int) -> Row:
         return names[1:]
     if len(names) == width - 1 and any(len(row) == width and row[-1] for row in below):
         firsts = [row[0] for row in below if row != names]
-        if len(set(firsts)) > len(set(map(tuple, below))) * 0.9 - 1:
-            return ["", *names]  # R writes no name above its row names
+        row_names = len(set(firsts)) > len(set(map(tuple, below))) * 0.9 - 1  # R writes no name above them
+        if row_names or (not looks_measured(below[0][0]) and all(map(looks_measured, below[0][1:]))):
+            return ["", *names]
     return [names[0].removeprefix("# "), *names[1:]] + [""] * (width - len(names))
-
-
-def _is_measure(cell: str) -> bool:
-    return looks_like_number(cell) or looks_like_date(cell)
 
 
 def _in_order(numbers: list[str]) -> bool:

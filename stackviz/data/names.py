@@ -5,17 +5,24 @@ from collections.abc import Sequence
 
 from stackviz.data.notes import listed
 
-# The first row is as good as a statement; the later ones also turn up as features.
+# Surest first. Beside "survived" or "churn", a "class" is a kind of ticket or customer.
 _TARGET_WORDS = (
-    ("target", "class", "label", "classlabel", "outcome"),
-    ("y", "labels", "classes", "response", "churn", "churned", "diagnosis", "species", "survived"),
-    ("attrition", "exited", "fraud", "spam", "result", "status", "variety", "quality", "default"),
+    ("target", "label", "classlabel", "outcome"),
+    ("churn", "churned", "survived", "attrition", "exited"),
+    ("class", "classes", "labels"),
+    ("diagnosis", "species", "fraud", "spam"),
+    ("y",),
 )
-_COUNTED = "sample|row|record|case|serial|customer|patient|subject|account|order|phone|invoice|ticket|id|s|sl|sr"
+_TARGET_HINTS = ("response", "result", "status", "variety", "quality", "default")  # these also turn up as features
+_COUNTED = (
+    "sample|row|record|case|serial|customer|client|employee|student|member|patient|subject|account|policy|order|"
+    "phone|invoice|ticket|id"
+)
 _IDENTIFIER = re.compile(
-    rf"(?:.* )?(?:id|uuid|guid)|id .*|(?:{_COUNTED}) ?(?:id|code number|number|num|no|nr|code)"
-    r"|index|idx|row|rownames|row names|no|nr|key|serial|unnamed \d+|"
+    rf"(?:.* )?(?:id|uuid|guid)|id \D.*|(?:{_COUNTED}) ?(?:id|code number|number|num|no|nr|code)"
+    r"|s[lr]? ?no|row ?names|unnamed 0(?: \d+)?"
 )
+_COUNTER = re.compile(r"index|idx|row|no|nr|key|serial|")
 _PLACEHOLDER = re.compile(r"column_\d+|Unnamed: \d+")
 
 
@@ -54,15 +61,26 @@ def names_an_identifier(name: str) -> bool:
     return _IDENTIFIER.fullmatch(" ".join(words_of(name))) is not None
 
 
+def names_a_counter(name: str) -> bool:
+    """Names that head a column of row numbers, but also a musical key, a price index or a gas."""
+    return _COUNTER.fullmatch(" ".join(words_of(name))) is not None
+
+
 def names_a_date(name: str) -> bool:
     return not {"date", "datum", "fecha"}.isdisjoint(words_of(name))
+
+
+def names_the_target(name: str) -> bool:
+    """Whether the name is as good as a statement."""
+    rank = target_rank(name)
+    return rank is not None and rank < len(_TARGET_WORDS)
 
 
 def target_rank(name: str) -> int | None:
     """How surely the name marks a target, 0 being the surest; None if it does not."""
     words = words_of(name)
     whole = "".join(words[1:] if words[:1] in (["is"], ["has"]) else words)
-    for rank, telling in enumerate(_TARGET_WORDS):
+    for rank, telling in enumerate((*_TARGET_WORDS, _TARGET_HINTS)):
         if whole in telling:
             return rank
-    return len(_TARGET_WORDS) if {"target", "label", "outcome", "churn"} & set(words) else None
+    return len(_TARGET_WORDS) + 1 if {"target", "label", "outcome", "churn"} & set(words) else None

@@ -1,20 +1,20 @@
 """Numbers as people write them: 1,234.5 or 1.234,5, 12%, $5, (3.20), 7 kg."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stackviz.data.cells import NOT_MEASURED, Floats, matches, to_numpy, without
+from stackviz.data.cells import NOT_MEASURED, Floats, matches, parsed_as, to_numpy, without
 from stackviz.data.options import Decimal
 
 LARGEST = float(np.finfo(np.float32).max)  # trees in scikit-learn work in float32
 
 _CURRENCY = r"(?:US|[ACR]|NZ|HK)?[$€£¥₹₩₽₺₪฿]|(?:USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|Rs\.?) "
-_UNIT = r"[\pL°µ$€£¥₹₩₽₺₪฿][\pL°/²³.]{0,9}"
+_LETTERS = "A-Za-zÀ-ſµΆ-џぁ-ー一-鿿가-힣"  # \pL would take milliseconds to compile, for every column
+_UNIT = rf"[{_LETTERS}°º$€£¥₹₩₽₺₪฿][{_LETTERS}°/²³.]{{0,9}}"
 _PARTS = (
     rf"^(?P<open>\()?(?P<sign>[-+])? ?(?:{_CURRENCY})? ?(?P<inner>[-(])?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?"
@@ -47,9 +47,9 @@ def plain_numbers(text: pa.Array, decimal: Decimal = ".") -> Floats | None:
         if pc.any(pc.match_substring(text, ".")).as_py():
             return None
         text = pc.replace_substring(text, ",", ".")
-    if (values := _cast(text)) is not None:
+    if (values := parsed_as(text, pa.float64())) is not None:
         return values
-    return _cast(without(pc.ascii_trim_whitespace(text), NOT_MEASURED))
+    return parsed_as(without(pc.ascii_trim_whitespace(text), NOT_MEASURED), pa.float64())
 
 
 def evident_decimal(text: pa.Array) -> Decimal | None:
@@ -87,15 +87,6 @@ def parse_numbers(text: pa.Array, decimal: Decimal, fixed: bool) -> Numbers:
     return Numbers(values, decimal, "".join(units), doubt)
 
 
-def _cast(text: pa.Array) -> Floats | None:
-    try:
-        if len(text) > 2000:
-            text[:200].cast(pa.float64())  # failing is slow, so fail on the top of the column if at all
-        return to_numpy(text.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
-
-
 def _needed_mark(digits: pa.Array) -> Decimal | None:
     point, comma = matches(digits, _DIGITS["."]), matches(digits, _DIGITS[","])
     lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
@@ -106,6 +97,4 @@ def _ascii_digits(text: pa.Array) -> pa.Array:
     """Full-width digits, typographic minus signs and apostrophes as their plain equivalents."""
     if not matches(text, r"[−–’\x{ff01}-\x{ff5e}]").any():
         return text
-    plain = str.maketrans("−–’", "--'")
-    cells = [cell and unicodedata.normalize("NFKC", cell).translate(plain) for cell in text.to_pylist()]
-    return pa.array(cells, pa.string())
+    return pc.replace_substring(pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[−–]", "-"), "’", "'")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from stackviz.data import cells as cell
 from stackviz.data.cells import NOT_MEASURED, Floats, Ints
-from stackviz.data.names import is_placeholder, names_a_date, names_an_identifier
+from stackviz.data.names import is_placeholder, names_a_counter, names_a_date, names_an_identifier
 from stackviz.data.options import Kind
 from stackviz.data.values import (
     Style,
@@ -41,6 +41,8 @@ class Context:
     """The rows to judge by: no copies, so that a table pasted twice over is judged like the original."""
     left_out: int
     from_file: bool
+    headed: bool
+    """Whether a file names its columns, so that one without a name is the odd one out."""
 
 
 def read_as(kind: Kind, cells: pa.Array, style: Style) -> Typed:
@@ -98,6 +100,8 @@ def _guess_words(name: str, cells: pa.Array, context: Context) -> tuple[Typed, s
     filled = int(cell.to_numpy(text.is_valid())[codes].sum())
     values = text.drop_null().unique()
     share = len(values) / max(filled, 1)
+    if context.headed and is_placeholder(name) and 0 < filled < len(once) / 20:
+        return as_text(cells), "no name, and nearly empty"
     if len(values) >= _ENOUGH:
         if names_an_identifier(name) and share > 0.3:
             return as_text(cells), "an identifier, by its name"
@@ -121,7 +125,7 @@ def _numbered(name: str, position: int, values: Floats, counted: bool, context: 
     """Whole numbers are measurements unless they count the rows, or name or place says otherwise."""
     if values[0] % 1 > 0 or values[-1] % 1 > 0:
         return None
-    unnamed = position == 0 and is_placeholder(name) and counted
+    unnamed = position == 0 and counted and (is_placeholder(name) or names_a_counter(name))
     named = names_an_identifier(name)
     from_start = counted and 0 <= values[0] <= 1 + context.left_out
     if not (unnamed or named or from_start):
@@ -138,9 +142,12 @@ def _numbered(name: str, position: int, values: Floats, counted: bool, context: 
     share = len(pd.unique(values)) / len(values)
     if named:
         return "an identifier, by its name" if share > 0.3 and share * len(values) >= _ENOUGH else None
+    exported = name == "index" or (context.headed and is_placeholder(name))
+    if exported and (share == 1 or (steps == 1).mean() > 0.5):
+        return "a row number"  # the index of a DataFrame that was filtered, shuffled or joined
     if share == 1 and np.ptp(values) < 1.5 * len(values) and values.min() < len(values) / 4:
         return "a row number"
-    if share > 0.9 and context.from_file and np.median(values) >= 1e5:
+    if share > 0.8 and context.from_file and np.median(values) >= 1e5:
         return "an identifier: a first column of long numbers that hardly repeat"
     return None
 

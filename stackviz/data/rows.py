@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stackviz.data.cells import NOT_MEASURED, Ints, Mask, encode, is_blank, to_numpy
-from stackviz.data.dates import looks_like_date
+from stackviz.data.dates import looks_measured
 from stackviz.data.names import is_placeholder
 from stackviz.data.notes import count, quoted
 from stackviz.data.numbers import looks_like_number
@@ -89,7 +89,7 @@ def _is_units(top: list[list[str]]) -> bool:
     above_numbers = []
     for first, *rest in zip(*top, strict=True):
         filled = [text for text in rest if text not in NOT_MEASURED]
-        if len(filled) > 2 and all(looks_like_number(text) or looks_like_date(text) for text in filled):
+        if len(filled) > 2 and all(map(looks_measured, filled)):
             above_numbers.append(first)
         elif first and first in filled:
             return False

@@ -2,11 +2,14 @@
 
 import difflib
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from stackviz.data.notes import listed, quoted
 from stackviz.errors import SettingError
 
+_Value = TypeVar("_Value")
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si"}
 
@@ -43,6 +46,14 @@ def find(name: str, known: Sequence[str], what: str) -> str:
     close = difflib.get_close_matches(name, known, n=1)
     hint = f" Did you mean {quoted(close[0])}?" if close else ""
     raise SettingError(f"There is no {what} {quoted(name)}.{hint} The choices are {listed(known, 20)}.")
+
+
+def tally(values: Sequence[_Value], sizes: Sequence[int]) -> Counter[_Value]:
+    """The rows of each value, where several spellings may have given the same one."""
+    counts: Counter[_Value] = Counter()
+    for value, size in zip(values, sizes, strict=True):
+        counts[value] += size
+    return counts
 
 
 def sort_out(counts: Mapping[str, int]) -> tuple[list[list[str]], list[list[str]]]:

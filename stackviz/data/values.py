@@ -1,6 +1,5 @@
 """One column's cells to typed values. Training rows and new rows both come through here."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,11 +10,11 @@ import pyarrow.compute as pc
 
 from stackviz.data import cells as cell
 from stackviz.data.cells import DASHES, MISSING, NOT_MEASURED, Floats, Ints, Mask
-from stackviz.data.dates import looks_like_date, native_dates, numbers_as_dates, parse_dates
+from stackviz.data.dates import looks_like_date, numbers_as_dates, parse_dates, plain_dates
 from stackviz.data.notes import count, listed, quoted
 from stackviz.data.numbers import LARGEST, parse_numbers, plain_numbers
 from stackviz.data.options import Decimal, Kind
-from stackviz.data.spellings import match, sort_out
+from stackviz.data.spellings import match, sort_out, tally
 
 HUGE = "Infinite or huge values count as missing in {}."
 _TRUTH = {"true": 1.0, "false": 0.0}
@@ -79,8 +78,8 @@ def as_numbers(cells: pa.Array, style: Style) -> Typed:
 
 
 def as_dates(cells: pa.Array, style: Style) -> Typed:
-    if cell.is_date(cells):
-        return Typed("date", native_dates(cells))
+    if (plain := plain_dates(cells)) is not None:
+        return Typed("date", plain)
     distinct, codes = cell.encode(cells)
     text = cell.without(cell.tidy(distinct), NOT_MEASURED)
     numbers = plain_numbers(text)
@@ -104,10 +103,7 @@ def as_categories(cells: pa.Array, known: tuple[str, ...] | None = None) -> Type
     spellings: list[str | None] = words(distinct).to_pylist()
     remarks = {}
     if known is None:
-        counts: Counter[str] = Counter()
-        for text, rows in zip(spellings, np.bincount(codes).tolist(), strict=True):
-            if text is not None:
-                counts[text] += rows
+        counts = {text: rows for text, rows in tally(spellings, np.bincount(codes).tolist()).items() if text}
         same, _ = sort_out(counts)
         known = tuple(sorted(counts.keys() - {text for variants in same for text in variants[1:]}))
         if same:

@@ -144,6 +144,24 @@ def test_unnamed_first_column_of_long_numbers_is_an_identifier():
     assert roles(load_text(text(*lines)))["column_1"] == "ignored"
 
 
+@pytest.mark.parametrize("index", [[at * at for at in range(30)], [*range(10)] * 3], ids=["filtered", "joined"])
+def test_a_saved_index_is_no_feature(index):
+    frame = pd.DataFrame({"x": np.sin(np.arange(30)), "label": ["a", "b"] * 15}, index=index)
+    assert list(load_text(frame.to_csv()).features) == ["x"]
+    assert list(load(frame.reset_index()).features) == ["x"]
+
+
+@pytest.mark.parametrize("name", ["NO", "SNR", "key", "%", "id_02", "Unnamed: 5", "column_1"])
+def test_whole_measurements_are_not_identifiers(name):
+    values = np.random.default_rng(0).choice(5000, 40, replace=False)
+    assert name in load(pd.DataFrame({name: values, "x": values / 7, "label": [0, 1] * 20})).features
+
+
+def test_text_that_spilled_into_unnamed_columns_is_ignored():
+    lines = [f"{'ab'[at % 2]},see you at {at} then,{'or later' * (at == 5)}," for at in range(40)]
+    assert roles(load_text(text("v1,v2,,", *lines))) == {"v1": "target", "v2": "text", "column_3": "ignored"}
+
+
 def test_give_away_is_pointed_out_but_kept():
     random = np.random.default_rng(0)
     y = np.sort(random.integers(2, size=200))

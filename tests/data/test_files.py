@@ -6,6 +6,7 @@ import io
 import lzma
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -53,6 +54,22 @@ SAME = {
     "pipes": CLEAN.replace(",", "|"),
     "runs of spaces": text(*("  " + line.replace(",", " " * (1 + at % 3)) for at, line in enumerate([HEADER, *LINES]))),
     "doubled tabs": text(HEADER, *LINES[:5], LINES[5].replace(",", ",,"), *LINES[6:]).replace(",", "\t"),
+    "doubled tabs in the header": text("size,,colour,kind", *LINES).replace(",", "\t"),
+    "rows wrapped in quotes": text(
+        *(f'"{line}"' for line in CLEAN.replace(",", ";").replace("red", '""red""').split())
+    ),
+    "arff": text(
+        "% Animals, 2024",
+        "@RELATION pets",
+        "@attribute size real",
+        "@attribute 'colour' {red, green, blue}",
+        "@ATTRIBUTE kind{cat,dog}",
+        "",
+        "@data",
+        "% twelve",
+        *LINES,
+        "%",
+    ),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no final line end": CLEAN.rstrip(),
@@ -91,6 +108,7 @@ REFUSED = {
     "Line 4 has 4 fields": text(HEADER, *LINES[:2], "1,red,dark,cat", *LINES[2:]),
     "A quote opens before 'dog'": text(HEADER, *LINES[:4], '1,red,"dog', *LINES[4:]),
     "not text, Excel or Parquet": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
+    "sparse ARFF": text("@relation r", "@attribute a real", "@attribute b real", "@data", "{0 1, 1 2}"),
     "JSON": '[{"size": 1, "kind": "cat"}]',
     "only one column": text("size", *"0123456789"),
     "cut short": gzip.compress(CLEAN.encode())[:-12],
@@ -134,6 +152,16 @@ def test_legacy_encoding_is_found_however_late_its_first_accent():
     assert noted(raw.notes, "choose another encoding")
 
 
+def test_a_guessed_encoding_is_shown_at_work():
+    assert noted(load_text(CLEAN.replace("red", "Müller").encode("cp1252")).notes, "as in 'Müller'")
+
+
+def test_a_late_byte_that_is_not_utf8_is_refused():
+    content = text(HEADER, "1,Köln,cat", *LINES * 1500).encode() + "1,Köln,cat".encode("cp1252")
+    with pytest.raises(DataError, match="not utf-8 text"):
+        load_text(content)
+
+
 def test_wrong_encodings():
     with pytest.raises(DataError, match="not utf-8 text"):
         load_text(CLEAN.replace("red", "rød").encode("cp1252"), encoding="utf-8")
@@ -148,6 +176,8 @@ def test_wrong_encodings():
         ([line.split(",", 1)[1] for line in LINES], False),
         ([line.split(",", 1)[1] for line in [HEADER, *LINES]], True),
         (["?,red,cat", *LINES], False),
+        (["n/a,red,None", *LINES], False),
+        ([f"{'ab'[at % 2]},title {at},story {at}" for at in range(12)], False),
         (["0,1,2", *(f"{at}.5,{at % 5},{at % 2}" for at in range(12))], True),
         (["400,402,kind", *(f"{at}.5,{at % 5},{'ab'[at % 2]}" for at in range(12))], True),
     ],
@@ -160,6 +190,32 @@ def test_header_is_recognised(lines, header):
 def test_r_row_names():
     data = load_text(text(HEADER, *(f'"{at}",{line}' for at, line in enumerate(LINES, 1))))
     assert roles(data) == {"column_1": "ignored", "size": "number", "colour": "category", "kind": "target"}
+
+
+def test_a_header_may_leave_the_classes_in_front_unnamed():
+    data = load_text(text("width,height", *(f"{'ab'[at % 2]},{at}.5,{at}.25" for at in range(12))))
+    assert (data.target, data.features.iloc[1].to_dict()) == ("column_1", {"width": 1.5, "height": 1.25})
+
+
+def test_doubled_tabs_in_a_first_row_of_data():
+    data = load_text(text(LINES[0].replace(",", ",,"), *LINES[1:]).replace(",", "\t"))
+    assert is_the_clean_table(data)
+
+
+def test_stray_quotes_in_tab_separated_sentences_are_text():
+    sentences = ['"' * (at in (3, 4, 9)) + f"see you at {at} then" for at in range(12)]
+    raw = read(upload(text(*(f"{'ab'[at % 2]}\t{sentence}" for at, sentence in enumerate(sentences)))))
+    assert (raw.frame["column_2"].tolist(), raw.reading.quote) == (sentences, "")
+
+
+def test_one_decimal_comma_a_row_does_not_beat_spaces():
+    data = load_text(text("a b c d", *(f"{at},25 it's 2{at % 9}/12/2021 {'ab'[at % 2]}" for at in range(12))))
+    assert data.frame.iloc[1].tolist() == [1.25, "it's", datetime(2021, 12, 21), "b"]
+
+
+def test_spaces_before_commas_are_padding():
+    data = load_text(text("a,b,c,d", *(f"{at}.5 ,1{at},{at % 5} ,{at % 2}" for at in range(12))))
+    assert data.frame.iloc[1].tolist() == [1.5, 11, 1, 1]
 
 
 def test_empty_and_repeated_names():
@@ -196,6 +252,11 @@ def test_sheets():
     assert (data.features["when"].iloc[1], data.classes) == (datetime(2024, 1, 2), (0, 1))
     with pytest.raises(SettingError, match="no sheet 'third'"):
         load_text(content, sheet="third")
+
+
+@pytest.mark.parametrize("name", ["animals.xls", "animals.ods"])
+def test_other_workbook_formats(name):
+    assert is_the_clean_table(load(Path(__file__).with_name(name)))
 
 
 def test_paths_are_opened_and_upload_names_are_not(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from stackviz.data import Schema, load
 from stackviz.errors import DataError, SettingError
-from tests.data.tables import noted, with_labels
+from tests.data.tables import load_text, noted, text, with_labels
 
 
 def frame_with(labels):
@@ -112,10 +112,59 @@ def test_unknown_positive_class():
 
 @pytest.mark.parametrize(
     ("names", "target"),
-    [("Class,b,c", "Class"), ("a,b,c", "b"), ("a,b,y", "b"), ("is_fraud,b,c", "is_fraud"), ("label,status,c", "label")],
+    [
+        ("Class,b,c", "Class"),
+        ("a,b,c", "b"),
+        ("x,b,y", "b"),
+        ("is_fraud,b,c", "is_fraud"),
+        ("label,status,c", "label"),
+        ("survived,class,c", "survived"),
+    ],
 )
 def test_target_guess(names, target):
     rows = np.arange(30)
     data = load(pd.DataFrame(dict(zip(names.split(","), [rows % 2, rows % 3, np.sin(rows)], strict=True))))
     assert data.target == target
     assert noted(data.notes, f"Took {target!r} as the target")
+
+
+@pytest.mark.parametrize("name", ["churn", "Survived", "is_fraud", "y"])
+@pytest.mark.parametrize(("values", "cause"), [(["no"] * 30, "only one class"), (np.arange(30) / 7, "continuous")])
+def test_an_unusable_column_with_a_telling_name_is_not_passed_over(name, values, cause):
+    with pytest.raises(DataError, match=f"{name}.*{cause}"):
+        load(pd.DataFrame({name: values, "age": np.arange(30) % 7, "plan": ["a", "b"] * 15}))
+
+
+def test_other_likely_targets_are_named():
+    rows = np.arange(30)
+    assert noted(load(pd.DataFrame({"quality": rows / 7, "b": rows % 2})).notes, "Took 'b'", "Passed over 'quality'")
+    assert noted(load(pd.DataFrame({"class": rows % 3, "churn": rows % 2})).notes, "Took 'churn'", "also in 'class'")
+    unnamed = load_text(text(*(f"{at % 3},{at}.5,{at % 2}" for at in rows)))
+    assert noted(unnamed.notes, "Took 'column_3'", "also in 'column_1'")
+
+
+@pytest.mark.parametrize(
+    ("answers", "last", "target"),
+    [("yn?", "yn?", "column_1"), ("12345", "12345", "column_1"), ("12345", "12", "column_5"), ("01", "01", "column_5")],
+)
+def test_classes_come_first_when_the_other_columns_are_alike(answers, last, target):
+    random = np.random.default_rng(0)
+    columns = [random.choice(list(values), 60) for values in (["left", "right"], answers, answers, answers, last)]
+    assert load_text(text(*map(",".join, zip(*columns, strict=True)))).target == target
+
+
+@pytest.mark.parametrize(
+    ("labels", "mark", "feature_gap", "kept"),
+    [
+        (["Yes", "No"], "NA", "", False),
+        (["EU", "SA"], "NA", "NA", False),
+        (["EU", "SA"], "NA", "", True),
+        (["Yes", "No"], "None", "None", True),
+    ],
+)
+def test_a_rare_na_is_a_gap_where_the_file_shows_that_it_is(labels, mark, feature_gap, kept):
+    data = load_text(
+        text("x,y", f"{feature_gap},{labels[0]}", f"1.5,{mark}", *(f"{at}.5,{labels[at % 2]}" for at in range(20)))
+    )
+    assert (mark in data.classes, len(data)) == (kept, 21 + kept)
+    assert noted(data.notes, repr(mark))
