@@ -15,6 +15,7 @@ import weakref
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cached_property
+from multiprocessing.util import Finalize
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
@@ -37,6 +38,8 @@ Parcel = tuple[str, bytes | Path]
 class LocalWorker:
     def __init__(self) -> None:
         self._start()
+        # Inside a `multiprocessing` child, exit waits for child processes before loky would end them.
+        Finalize(None, lambda: self._executor.shutdown(kill_workers=True), exitpriority=20)
 
     def _start(self) -> None:
         self._executor = ProcessPoolExecutor(1, initializer=_settle_in, initargs=(os.getpid(),), env=ONE_THREAD)

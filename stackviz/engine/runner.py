@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from multiprocessing import current_process
 from time import perf_counter
 from typing import Any, ClassVar
 
@@ -59,7 +60,7 @@ class Runner:
         """Start the pool only once it would pay: for this work, or for all that was done without it."""
         if self.scheduler is not None:
             return False
-        if self.width == 1:
+        if self.width == 1 or current_process().daemon:  # a daemon may not start processes
             return True
         return not LOCAL.workers and (seconds + Runner._spent_alone) * (1 - 1 / self.width) < COLD_START
 

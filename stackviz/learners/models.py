@@ -29,7 +29,7 @@ def holds_gram(rows: int, kernel: str) -> bool:
 
 
 class KernelSVM(ClassifierMixin, BaseEstimator):
-    """`SVC` with its kernel computed by BLAS, which is several times quicker than libsvm's loop.
+    """`SVC` with its kernel computed by BLAS, which on all but narrow tables beats libsvm's loop.
 
     Its one further kernel, "exponential", falls with the distance where "rbf" falls with its square. That
     follows fine detail and broad trends at once, so it depends far less on gamma.

@@ -14,8 +14,8 @@ def logistic_seconds(shape: Shape, _: Settings) -> float:
 
 
 def svm_seconds(shape: Shape, settings: Settings) -> float:
-    per_column = 4e-11 if models.holds_gram(shape.rows, settings["kernel"]) else 1e-9
-    return 0.006 + shape.rows**2 * (3e-8 + shape.columns * per_column)
+    whole = models.holds_gram(shape.rows, settings["kernel"])
+    return 0.006 + shape.rows**2 * (3e-8 + shape.columns * 4e-11 if whole else 2e-8 + shape.columns * 3e-10)
 
 
 def svm_bytes(shape: Shape, settings: Settings) -> float:
