@@ -49,7 +49,9 @@ def with_autogluon(python: Path, tables: list[sv.Dataset]) -> list[Outcome]:
             frame = data.features.rename(columns="x_{}".format).assign(target=data.y)
             frame[~test].to_parquet(folder / "train.parquet", index=False)
             frame[test].to_parquet(folder / "test.parquet", index=False)
-        ran = subprocess.run([python, PEER, *folders], stdout=subprocess.PIPE, text=True, check=True, cwd=top)
+        ran = subprocess.run([python.absolute(), PEER, *folders], capture_output=True, text=True, cwd=top)
+    if ran.returncode:
+        raise RuntimeError(f"AutoGluon failed:\n{ran.stderr[-2000:]}")
     answers = [json.loads(line) for line in ran.stdout.splitlines() if line.startswith("{")]
     outcomes, metric = [], METRICS["log_loss"]
     for data, test, answer in zip(tables, tests, answers, strict=True):

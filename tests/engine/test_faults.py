@@ -7,6 +7,7 @@ import sys
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import get_context
 
 import pandas as pd
 import psutil
@@ -16,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 import stackviz as sv
 from stackviz.engine import costs
 from stackviz.engine.cache import FitCache
-from stackviz.engine.pool import LocalCrew, remove_orphaned_folders
+from stackviz.engine.pool import LOCAL, LocalCrew, remove_orphaned_folders
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import Scheduler, Task
 from tests.engine.tables import QUICK, Troubled, blobs, mixed, study_of, wait_for
@@ -168,6 +169,21 @@ def test_a_killed_process_leaves_no_worker_and_no_table_and_its_run_resumes(tmp_
     resumed = study_of(blobs(2000, columns=20), folds=3, cache=FitCache(tmp_path / "fits"))
     resumed.run(sv.Stack(["lda"]))
     assert resumed.fit_count == 0
+
+
+def run_in_a_child(daemon):
+    Runner._spent_alone = 60.0  # enough work to start a pool, wherever one is allowed
+    study_of(blobs(), folds=2, n_jobs=2, scheduler=None if daemon else LOCAL).run(sv.Stack(["lda"]))
+
+
+@pytest.mark.parametrize("daemon", [False, True])
+def test_a_study_in_a_multiprocessing_child_runs_and_lets_it_exit(daemon):
+    child = get_context("spawn").Process(target=run_in_a_child, args=(daemon,), daemon=daemon)
+    child.start()
+    child.join(60)
+    code = child.exitcode
+    child.kill()
+    assert code == 0
 
 
 def test_damaged_cache_entries_are_refitted(tmp_path):
