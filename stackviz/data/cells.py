@@ -91,6 +91,11 @@ def without(text: pa.Array, spellings: frozenset[str]) -> pa.Array:
     return pc.if_else(found, pa.scalar(None, text.type), text) if pc.any(found).as_py() else text
 
 
+def measures(cells: pa.Array) -> pa.Array:
+    """Tidy text, null where it would mark a gap among numbers or dates."""
+    return without(tidy(cells), NOT_MEASURED)
+
+
 def matches(text: pa.Array, pattern: str) -> Mask:
     return to_numpy(pc.match_substring_regex(text, pattern).fill_null(False))
 

@@ -133,6 +133,9 @@ def _read_irregular(content: bytes, dialect: Dialect, layout: Layout) -> tuple[p
     for line, row in islice(dialect.rows(content), layout.first_data_row, None):
         if len(row) < 2 and not "".join(row).strip():
             continue
+        if len(row) == 1 and "\n" not in row[0]:  # perhaps a whole row wrapped in quotes
+            _, inner = next(dialect.rows(row[0].encode()))
+            row = inner if len(inner) == layout.width else row
         if any(map(str.strip, row[layout.width :])):
             if dialect.separator != "\t" or len(row := closed_up(row, layout.width)) != layout.width:
                 raise DataError(

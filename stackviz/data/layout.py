@@ -14,7 +14,7 @@ import pyarrow as pa
 from stackviz.data import limits
 from stackviz.data.cells import NOT_MEASURED, is_blank, tidy
 from stackviz.data.dates import looks_measured
-from stackviz.data.names import names_an_identifier, names_the_target, placeholder, unique_names
+from stackviz.data.names import is_usual_heading, names_the_target, placeholder, unique_names
 from stackviz.data.notes import count, quoted
 from stackviz.data.options import Options
 from stackviz.data.spellings import fold
@@ -112,7 +112,8 @@ def _is_header(row: Row, below: list[Row]) -> bool:
     if words > familiar and words >= len(numbers):
         return True
     if not numbers:
-        return familiar < max(1, new) or names_an_identifier(row[0])
+        headings = set(filter(is_usual_heading, row[:_JUDGED_COLUMNS]))
+        return familiar < max(1, new) or bool(headings.difference(*below))
     # Numbers can be names too: pandas writes 0, 1, 2, and spectra are headed by wavelengths.
     digits = [cell for cell in row if cell.isdigit()]
     counting = len(digits) > 2 and digits == [str(at) for at in range(len(digits))]

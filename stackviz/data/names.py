@@ -23,6 +23,7 @@ _IDENTIFIER = re.compile(
     r"|s[lr]? ?no|row ?names|unnamed 0(?: \d+)?"
 )
 _COUNTER = re.compile(r"index|idx|row|no|nr|key|serial|")
+_HEADINGS = {"name", "title", "subject", "text", "message", "email", "sms", "review", "comment", "content", "body"}
 _PLACEHOLDER = re.compile(r"column_\d+|Unnamed: \d+")
 
 
@@ -59,6 +60,11 @@ def words_of(name: str) -> list[str]:
 
 def names_an_identifier(name: str) -> bool:
     return _IDENTIFIER.fullmatch(" ".join(words_of(name))) is not None
+
+
+def is_usual_heading(name: str) -> bool:
+    """Names found above columns whose cells all differ, where nothing else shows them to be names."""
+    return name.lower() in _HEADINGS or names_an_identifier(name)
 
 
 def names_a_counter(name: str) -> bool:

@@ -8,19 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stackviz.data import cells as cell
-from stackviz.data.cells import NOT_MEASURED, Floats, Ints
+from stackviz.data.cells import Floats, Ints
 from stackviz.data.names import is_placeholder, names_a_counter, names_a_date, names_an_identifier
 from stackviz.data.options import Kind
-from stackviz.data.values import (
-    Style,
-    Typed,
-    as_categories,
-    as_dates,
-    as_numbers,
-    as_text,
-    mostly_dates,
-    words,
-)
+from stackviz.data.values import Style, Typed, as_categories, as_dates, as_numbers, as_text, mostly_dates, words
 
 REASONS: dict[Kind, str] = {
     "number": "holds numbers",
@@ -62,7 +53,7 @@ def read_measure(name: str, cells: pa.Array, style: Style) -> Typed | None:
     if _may_be_numbers(cells, style):
         numbers = as_numbers(cells, style)
         if _fits(numbers, cells) and not _zero_padded(numbers.values, cells):
-            compact = names_a_date(name) and _all_between(numbers.values, 19000101, 21001231)
+            compact = names_a_date(name) and not ((numbers.values < 19000101) | (numbers.values > 21001231)).any()
             return as_dates(cells, style) if compact else numbers
     if mostly_dates(cells) and _fits(dates := as_dates(cells, style), cells):
         return dates
@@ -174,9 +165,5 @@ def _zero_padded(values: Floats, cells: pa.Array) -> bool:
     """Postcodes and product codes keep their leading zeros; quantities do not."""
     if values[0] % 1 > 0 or (not np.isnan(values[0]) and len(cells[0].as_py()) < 4):
         return False
-    text = cell.without(cell.tidy(cells[:_TRIAL_ROWS]), NOT_MEASURED).drop_null()
+    text = cell.measures(cells[:_TRIAL_ROWS]).drop_null()
     return bool(cell.matches(text, r"^0\d{3}").any() and cell.matches(text, r"^\d{4,}$").all())
-
-
-def _all_between(values: Floats, low: float, high: float) -> bool:
-    return not ((values < low) | (values > high)).any()

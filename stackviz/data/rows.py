@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from stackviz.data.numbers import looks_like_number
 
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean|合计|合計|итого)\b.{0,12}")
 _EDGE_ROWS, _EDGE_COLUMNS = 30, 60
+_UNIT_ROWS = 2  # survey tools put both the question and its code below each name
 
 JUDGED_ROWS = 100_000
 
@@ -35,8 +37,9 @@ def stray_rows(columns: Mapping[str, pa.Array]) -> tuple[Mask, list[str]]:
     leave_out(_repeated_headers(columns), "repeating the header")
     edge = arrays if len(arrays) <= _EDGE_COLUMNS else arrays[: _EDGE_COLUMNS - 1] + arrays[-1:]
     top, bottom = _rows(edge, 0), _rows(edge, max(0, rows - _EDGE_ROWS))
-    if not stray[0] and _is_units(top):
-        leave_out([0], f"of units or rules below the header ({quoted(' '.join(filter(None, top[0])))})")
+    units = list(takewhile(lambda at: _is_units(top[at], top[_UNIT_ROWS:]), range(min(rows, _UNIT_ROWS))))
+    example = quoted(" ".join(filter(None, top[0])))
+    leave_out([at for at in units if not stray[at]], f"of units, questions or rules below the header ({example})")
     if footer := _footer_length(bottom, arrays[0]):
         first = next(text for row in bottom[-footer:] for text in row if text)
         places = [at for at in range(rows - footer, rows) if not stray[at]]
@@ -82,12 +85,12 @@ def _rows(arrays: list[pa.Array], start: int) -> list[list[str]]:
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _is_units(top: list[list[str]]) -> bool:
-    """Whether the first row has words, and nothing but words, where the others have numbers."""
-    if re.fullmatch(r"[-=:+]{3,}", "".join(top[0])) and all(len(text) != 1 for text in top[0]):
+def _is_units(row: list[str], below: list[list[str]]) -> bool:
+    """Whether the row has words, and nothing but words, where those below have numbers."""
+    if re.fullmatch(r"[-=:+]{3,}", "".join(row)) and all(len(text) != 1 for text in row):
         return True  # the line under the header of a Markdown or SQL table
     above_numbers = []
-    for first, *rest in zip(*top, strict=True):
+    for first, *rest in zip(row, *below, strict=True):
         filled = [text for text in rest if text not in NOT_MEASURED]
         if len(filled) > 2 and all(map(looks_measured, filled)):
             above_numbers.append(first)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stackviz.data import cells as cell
-from stackviz.data.cells import DASHES, MISSING, NOT_MEASURED, Floats, Ints, Mask
+from stackviz.data.cells import DASHES, MISSING, Floats, Ints, Mask
 from stackviz.data.dates import looks_like_date, numbers_as_dates, parse_dates, plain_dates
 from stackviz.data.notes import count, listed, quoted
 from stackviz.data.numbers import LARGEST, parse_numbers, plain_numbers
@@ -59,7 +59,7 @@ def as_numbers(cells: pa.Array, style: Style) -> Typed:
         return _bounded(Typed("number", plain, decimal=style.decimal))
 
     distinct, codes = cell.encode(cells)
-    text = cell.without(cell.tidy(distinct), NOT_MEASURED)
+    text = cell.measures(distinct)
     numbers = parse_numbers(text, style.decimal, style.decimal_fixed)
     values: Floats = numbers.values
     for word, value in _TRUTH.items():
@@ -81,7 +81,7 @@ def as_dates(cells: pa.Array, style: Style) -> Typed:
     if (plain := plain_dates(cells)) is not None:
         return Typed("date", plain)
     distinct, codes = cell.encode(cells)
-    text = cell.without(cell.tidy(distinct), NOT_MEASURED)
+    text = cell.measures(distinct)
     numbers = plain_numbers(text)
     dates = parse_dates(text, style.dayfirst, style.dayfirst_fixed)
     values = dates.values if numbers is None else numbers_as_dates(numbers)
@@ -139,8 +139,8 @@ def words(cells: pa.Array) -> pa.Array:
 
 
 def mostly_dates(cells: pa.Array) -> bool:
-    sample = cell.without(cell.tidy(cell.top(cells, 200)), NOT_MEASURED).drop_null().to_pylist()
-    return sum(map(looks_like_date, sample[:50])) > len(sample[:50]) / 2
+    sample = cell.measures(cell.top(cells, 200)).drop_null()[:50].to_pylist()
+    return sum(map(looks_like_date, sample)) > len(sample) / 2
 
 
 def _number(text: str | None) -> float | None:
