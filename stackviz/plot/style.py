@@ -2,8 +2,7 @@
 
 import html
 from collections.abc import Iterable, Sequence
-from itertools import cycle
-from os.path import commonprefix
+from itertools import cycle, takewhile
 from typing import Any
 
 import numpy as np
@@ -64,14 +63,19 @@ def shortened(values: Iterable[object], most: int = LONGEST_LABEL) -> list[str]:
     labels = [" ".join(str(value).split()) for value in values]
     if len(labels) > 1 and max(map(len, labels)) > most:
         words = [label.split() for label in labels]
-        head = min(len(commonprefix(words)), min(map(len, words)) - 1)
-        tail = min(len(commonprefix([own[::-1] for own in words])), min(map(len, words)) - 1 - head)
+        head = _shared(words)
+        tail = _shared([own[head:][::-1] for own in words])
         labels = ["…" * (head > 0) + " ".join(own[head : len(own) - tail]) + "…" * (tail > 0) for own in words]
     end = most // 3
     cut = [label if len(label) <= most else f"{label[: most - end - 1]}…{label[-end:]}" for label in labels]
     if len(set(cut)) < len(set(labels)):
         cut = [f"{label} ({number})" for number, label in enumerate(cut, 1)]
     return [text(label) for label in cut]
+
+
+def _shared(words: list[list[str]]) -> int:
+    """How many leading words all have in common, short of all of anyone's."""
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*(own[:-1] for own in words), strict=False))))
 
 
 def label_axis(labels: Iterable[object], title: str = "", most: int = LONGEST_LABEL, **more: Any) -> dict[str, Any]:
