@@ -68,7 +68,7 @@ class Result(Predictions):
         return replace(self, design=self.design.but(metric=metric), positive=positive)
 
     def __repr__(self) -> str:
-        return f"{self.verdict}\n\n{self.score_table([self.metric.key]).round(4)}"
+        return f"{self.verdict}\n\n{self.score_table([self.metric.key]).round(4).to_string()}"
 
     def _repr_html_(self) -> str:
         table = self.score_table([self.metric.key]).to_html(float_format="{:.3f}".format, na_rep="")
