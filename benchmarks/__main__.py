@@ -8,13 +8,14 @@ from pathlib import Path
 import joblib
 import psutil
 
-from benchmarks import automl, estimates, scale, searching, speed, tour
+from benchmarks import automl, dashboard, estimates, scale, searching, speed, tour
 from benchmarks.measuring import Bench, Figure, Row, Skipped, timed, warm_up
 
 # To add a benchmark, write a function from a `Bench` to `Figures` and name it here.
 ROWS: dict[str, Row] = {
     "experiment": speed.experiment,
     "busy": speed.busy,
+    "dashboard": dashboard.dashboard,
     "autogluon": automl.autogluon,
     "forest": scale.forest,
     "growth": scale.growth,

@@ -19,8 +19,9 @@ def one_hot(codes: Ints, width: int) -> Floats:
 def normalised(scores: Floats) -> Floats:
     """(rows, classes) non-negative scores as probabilities. A row of zeros becomes uniform."""
     totals = scores @ np.ones(scores.shape[1])  # far quicker than a sum along a short axis
-    uniform = np.full(scores.shape, 1 / scores.shape[1])
-    return np.divide(scores, totals[:, None], out=uniform, where=totals[:, None] > 0)
+    shares = np.full(scores.shape, 1 / scores.shape[1])
+    np.divide(scores, totals[:, None], out=shares, where=totals[:, None] > 0)
+    return shares
 
 
 def thinned(rows: Ints, most: int) -> Ints:

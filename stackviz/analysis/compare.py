@@ -50,16 +50,17 @@ class Comparison:
         return table[table.nunique(axis=1) > 1]
 
     def sentence(self, name: str) -> str:
+        one, other = f"“{name}”", f"“{self.reference}”"
         if not self.paired(name):
-            return f"{name} and {self.reference} were scored on other data or other folds, so they are not paired."
+            return f"{one} and {other} were scored on other data or other folds, so they are not paired."
         metric, row = self.metric, self.table.loc[name]
         margin = margin_of(self.results[self.reference], self.table.score[self.reference])
         span = f"gain {metric.number(row.gain_low, signed=True)} to {metric.number(row.gain_high, signed=True)}"
         return {
-            "better": f"{name} beats {self.reference} by {metric.amount(row.gain)} ({span}).",
-            "worse": f"{name} trails {self.reference} by {metric.amount(-row.gain)} ({span}).",
-            "equal": f"{name} and {self.reference} are equal in practice ({span}).",
-            "unclear": f"These rows cannot tell {name} from {self.reference} ({span}).",
+            "better": f"{one} beats {other} by {metric.amount(row.gain)} ({span}).",
+            "worse": f"{one} trails {other} by {metric.amount(-row.gain)} ({span}).",
+            "equal": f"{one} and {other} are equal in practice ({span}).",
+            "unclear": f"These rows cannot tell {one} from {other} ({span}).",
         }[outcome_of(Interval(row.gain, row.gain_low, row.gain_high), margin)]
 
     def fold_scores(self, name: str) -> pd.DataFrame:
@@ -84,7 +85,7 @@ class Comparison:
 
 def compare(results: Mapping[str, Result], reference: str | None = None, metric: str | None = None) -> Comparison:
     """Set named results against one of them, the first by default, all under that one's metric."""
-    reference = next(iter(results), None) if reference is None else reference
+    reference = next(iter(results), "") if reference is None else reference
     if reference not in results:
         raise SettingError(f"The reference must be one of the results given; got {reference!r}.")
     first, judged = results[reference], {}

@@ -15,6 +15,7 @@ from stackviz.learners.entry import Shape
 from stackviz.learners.recipe import Member
 from stackviz.learners.stack import Stack
 
+KINDS = ("boosting", "extra_trees", "logistic", "mlp", "knn", "svm")  # to suggest, in this order
 MOST_CELLS = 150_000  # of a meta learner's table, when it is trained once for every learner left out
 PATIENCE = 3.0  # seconds for all those fits; a slower meta learner is stood in for
 
@@ -95,15 +96,17 @@ def next_step(result: Predictions) -> Step | None:
     if table.high.min() < 0:
         name = table.loss[table.high < 0].idxmin()
         return drop(name, f"the stack is better without it, by {metric.amount(-table.loss[name])}.")
-    if len(idle := table.index[(table.loss <= verdict(result).margin / 2) & (table.low <= 0)]):
+    idle = table.index[(table.loss <= verdict(result).margin / 2) & (table.low <= 0)]
+    # Trimming is no use where the verdict already offers one learner in place of them all.
+    if verdict(result).outcome in ("equal", "worse") or (len(idle) and len(result.learners) == 2):
+        reason = "these learners add little to each other, so try another kind."
+    elif len(idle):
         name = seconds[idle].idxmax()
-        share, loss = seconds[name] / seconds[result.learners].sum(), table.loss[name]
-        worth = f"only {metric.amount(loss)}" if loss > 0 else "nothing measurable"
-        return drop(name, f"it takes {share:.0%} of the training time and contributes {worth}.")
-    name, present = table.loss.idxmax(), {learner.key for learner in result.stack.learners}
-    reason = f"every learner earns its place, {name} most ({metric.amount(table.loss[name])}), so try another kind."
-    fresh = next(
-        (key for key in ("boosting", "svm", "extra_trees", "logistic", "knn", "mlp") if key not in present),
-        None,
-    )
+        share = seconds[name] / seconds[result.learners].sum()
+        return drop(name, f"it takes {share:.0%} of the training time, and the others cover for it.")
+    else:
+        name = table.loss.idxmax()
+        reason = f"every learner earns its place, {name} most ({metric.amount(table.loss[name])}), so try another kind."
+    present = {learner.key for learner in result.stack.learners}
+    fresh = next((key for key in KINDS if key not in present), None)
     return Step(f"Add {fresh}", reason, result.stack.but(learners=[*result.stack.learners, fresh])) if fresh else None

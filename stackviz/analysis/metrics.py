@@ -92,7 +92,7 @@ class FromCounts(Metric):
 
     def influence(self, y: Ints, said: Floats, positive: int, total: Floats) -> Floats:
         (right, true, given), guess = self._slopes(total), said.argmax(axis=1)
-        return right[y] * (guess == y) + true[y] + given[guess]
+        return np.asarray(right[y] * (guess == y) + true[y] + given[guess])
 
     def grain(self, total: Floats) -> float:
         present = np.split(total, 3)[1] > 0
@@ -144,7 +144,8 @@ def _share_below(ordered: Floats, scores: Floats) -> Floats:
 def _auc_pull(scores: Floats, inside: Any, overall: float) -> Floats:
     """DeLong's placement values."""
     hits, others = _sides(scores, inside)
-    pull = (1 - _share_below(hits, scores) - overall) / len(others)
+    order, pull = scores.argsort(), np.empty(len(scores))  # looking up sorted scores is several times quicker
+    pull[order] = (1 - _share_below(hits, scores[order]) - overall) / len(others)
     pull[inside] = (_share_below(others, scores[inside]) - overall) / len(hits)
     return pull
 

@@ -32,7 +32,7 @@ METAS = ("pool", "mlr", "greedy", "mean", "logistic")  # a tie goes to the first
 class Search:
     """`score` is what to expect of `best`. The top of `table` flatters, since it was picked from so many."""
 
-    table: pd.DataFrame  # a row for each subset under `mlr`, best first
+    table: pd.DataFrame  # a row for each subset, under `mlr` if it has several learners; best first
     best: Stack
     interval: Interval
     smallest: Stack  # the fewest learners within noise of the top of the table
@@ -46,7 +46,11 @@ class Search:
 
     def stack_of(self, learners: Sequence[str]) -> Stack:
         """The stack behind a row of the table."""
-        return _stack(self.everyone, learners, "mlr")
+        return _row_stack(self.everyone, learners)
+
+    def row_of(self, stack: Stack) -> pd.Series:
+        """The row of the table that has a stack's learners."""
+        return self.table[self.table.learners == tuple(stack.names)].iloc[0]
 
     def __str__(self) -> str:
         show, (score, low, high) = self.metric.show, self.interval
@@ -89,6 +93,8 @@ class _Chooser:
         result, level = self.result, self.level
         scored = np.stack(scored_table(result.plan, list(result.fits.values()), level))
         weights = self.weights if np.array_equal(subsets, self.subsets) else self.problem.solve(subsets)[0]
+        single = np.bitwise_count(subsets) == 1  # a learner alone is taken as it is
+        weights[single] = (subsets[single, None] == self.problem.bits)[:, None]
         meta = train_meta(self._meta(self.meta), result.table, level.inner_rows, [self.inner[i] for i in self.team])
         return _Fold(scored, weights, meta.predict(list(scored[self.team])))
 
@@ -116,7 +122,7 @@ def search(result: Predictions, progress: Progress) -> Search:
         table=table.reset_index(drop=True),
         best=final.stack,
         interval=judge.interval(np.vstack([fold.chosen for fold in folds])),
-        smallest=_stack(result.stack, _smallest(judge, table, folds), "mlr"),
+        smallest=_row_stack(result.stack, _smallest(judge, table, folds)),
         metas=final.metas,
         metric=result.metric,
         everyone=result.stack,
@@ -136,6 +142,11 @@ def _smallest(judge: Judge, table: pd.DataFrame, folds: list[_Fold]) -> Sequence
 
 def _stack(everyone: Stack, learners: Sequence[str], meta: str) -> Stack:
     return Stack(everyone.only(learners).learners, meta)
+
+
+def _row_stack(everyone: Stack, learners: Sequence[str]) -> Stack:
+    """One learner is better used as it is: `mlr` would only rescale it, at the price of its fold models."""
+    return _stack(everyone, learners, "mlr" if len(learners) > 1 else "mean")
 
 
 def _table(result: Predictions, subsets: Ints, scores: Floats) -> pd.DataFrame:

@@ -4,6 +4,8 @@ One QR factorisation for each class shrinks the out-of-fold table to a few numbe
 weights cost the same however many rows there were.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import nnls
 
@@ -24,7 +26,7 @@ class Regressions:
     def __init__(self, said: list[Floats], y: Ints, row_weights: Floats | None) -> None:
         self.learners, classes = len(said), said[0].shape[1]
         root = 1.0 if row_weights is None else np.sqrt(row_weights)[:, None]
-        self.factors = [
+        self.factors: list[Any] = [
             np.linalg.qr(np.column_stack([*(one[:, c] for one in said), y == c]) * root, mode="r")
             for c in range(classes)
         ]

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from stackviz.analysis.curves import Cuts
 from stackviz.analysis.metrics import METRICS
-from stackviz.analysis.predictions import Predictions, remembered
+from stackviz.analysis.predictions import Predictions, Rows, remembered
 from stackviz.arrays import Bools, Floats
 from stackviz.engine.design import Choices
 from stackviz.engine.meta import cross_predicted, inner_table, train_meta
@@ -74,6 +74,16 @@ class Decision:
     table: pd.DataFrame
     curve: pd.DataFrame  # cost, recall, precision and the share flagged, at each threshold
 
+    def told(self, positive: object) -> str:
+        rule, (usual, chosen) = self.rule, (self.table.loc["cv", which] for which in ("usual", "chosen"))
+        costs = f"where a miss costs {rule.miss:g} and a false alarm {rule.false_alarm:g}"
+        return (
+            f"Predicting {positive} from a probability of {self.value:.3f} finds {chosen.recall:.0%} of that class, "
+            f"against {usual.recall:.0%} at 0.5"
+            + f"; {costs}, the cost goes from {usual.cost:,.10g} to {chosen.cost:,.10g}" * (rule.rule == "cost")
+            + "."
+        )
+
 
 @remembered
 @one_thread()
@@ -106,7 +116,7 @@ def threshold(result: Predictions, rule: Threshold) -> Decision:
     """Choose the stack's threshold by a rule, and measure what that rule achieves."""
     value, judge, positive = threshold_value(result, rule), result.judge(), result.positive
     by_fold = np.array([rule.choose(cuts) for cuts in _inner_cuts(result)])
-    flags = {
+    flags: dict[tuple[Rows, str], Bools] = {
         ("cv", "usual"): result.guesses(STACK) == positive,
         ("cv", "chosen"): result.said(STACK)[:, positive] >= by_fold[judge.folds],
     }

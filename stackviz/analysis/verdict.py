@@ -1,5 +1,6 @@
 """Was stacking worth it? The stack against the best single learner, chosen without sight of the scored rows."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -49,12 +50,11 @@ class Verdict:
     def reason(self) -> str:
         metric, (gain, low, high) = self.metric, self.gain
         if not self.stacked:
-            return f"it scores {metric.show(self.score)} {metric.name}. Add a learner to see whether stacking helps."
+            return f"it scores {metric.show(self.score)} {metric.name} on held-out rows, with nothing stacked on it."
         if np.isnan(low):
             return f"{metric.name} is undefined on these predictions. Try another metric."
         adds, loses = ("saves", "adds") if metric.unit == "loss" else ("adds", "loses")
-        slower = f"{self.slowdown:,.0f}" if self.slowdown >= 9.5 else f"{self.slowdown:.2g}"
-        cost, rival = f"takes {slower} times as long to train", f"the best single learner, {self.best}"
+        cost, rival = f"takes {float(f'{self.slowdown:.2g}'):,g} times as long to train", self._rival
         match self.outcome:
             case "better":
                 span = f"{metric.number(low)} to {metric.number(high)}"
@@ -68,6 +68,15 @@ class Verdict:
         change = f"{adds if gain > 0 else loses} {metric.amount(abs(gain))} against" if gain else "ties with"
         span = f"{metric.number(low, signed=True)} to {metric.number(high, signed=True)}"
         return f"the stack {change} {rival}, but its true gain could be {span}. It {cost}."
+
+    @property
+    def _rival(self) -> str:
+        """The learners that were really measured against, which need not be the one recommended."""
+        picks = [name for name, _ in Counter(self.picks).most_common()]
+        if len(picks) == 1:
+            return f"the best single learner, {picks[0]}"
+        named = " or ".join(picks) if len(picks) == 2 else f"{picks[0]}, {picks[1]} or another"
+        return f"each fold's best single learner ({named})"
 
     def __str__(self) -> str:
         return f"{self.headline}: {self.reason}"

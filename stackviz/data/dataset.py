@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from stackviz.data.cells import Ints
 from stackviz.data.dates import UNIT
+from stackviz.data.hints import GIVEN_AWAY
 from stackviz.data.options import Label, Options
 from stackviz.data.schema import Schema
 
@@ -44,6 +45,11 @@ class Dataset:
     @property
     def positive(self) -> int:
         return self.schema.positive
+
+    @property
+    def alarms(self) -> list[str]:
+        """The notes that put every score in doubt."""
+        return [note for note in self.notes if note.startswith(GIVEN_AWAY)]
 
     @cached_property
     def features(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from stackviz.data.rows import JUDGED_ROWS
 from stackviz.data.schema import Schema
 
 _SAMPLED_CELLS = 2_000_000
+GIVEN_AWAY = "The target is all but given away by"
 _TOLERANCE = 0.05  # of the label changes that a useless column would show
 
 
@@ -30,9 +31,7 @@ def give_aways(frame: pd.DataFrame, schema: Schema, y: Ints, distinct: Ints) -> 
     found = names[_predicts(values, y[rows], ordered)].tolist()
     if not found:
         return []
-    return [
-        f"The target is all but given away by {listed(found)}. If that would not be known when predicting, ignore it."
-    ]
+    return [f"{GIVEN_AWAY} {listed(found)}. If that would not be known when predicting, ignore it."]
 
 
 def split_hints(frame: pd.DataFrame, schema: Schema, distinct: Ints) -> list[str]:

@@ -114,7 +114,7 @@ def as_categories(cells: pa.Array, known: tuple[str, ...] | None = None) -> Type
     unseen = sorted(set(strangers.values()))
     if unseen:
         places[list(strangers)] = len(known) + np.array(match(strangers.values(), unseen))
-        remarks["Categories that were not in the training table appear in {}."] = listed(unseen)
+        remarks["Categories that were not in the training table appear in {}. They count as missing."] = listed(unseen)
     categories = pd.Index([*known, *unseen], dtype="str")
     return Typed("category", pd.Categorical.from_codes(places[codes], categories), remarks)
 

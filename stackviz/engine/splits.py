@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from stackviz.arrays import Bools, Ints
 from stackviz.data import Dataset
+from stackviz.data.notes import count as counted
 from stackviz.errors import DataError
 
 RARE = 3  # a class with fewer rows than this stays out of the test set
@@ -40,7 +41,7 @@ def _copy_sets(data: Dataset, copies: str) -> tuple[Ints, list[str]]:
         kept &= sizes <= max(10, len(data) / 100)
     if not kept.any():
         return alone, []
-    repeats = f"{sizes[kept].sum() - kept.sum():,} rows repeat the features of another row"
+    repeats = f"The features of another row are repeated in {counted(int(sizes[kept].sum() - kept.sum()), 'row')}"
     if copies == "apart":
         return alone, [f"{repeats}. As asked they are split like any others, which can flatter the scores."]
     labels = np.bincount(np.unique(sets * len(data.classes) + data.y) // len(data.classes))

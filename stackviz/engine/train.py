@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from threading import Lock
 from time import perf_counter
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ from stackviz.data import Dataset
 from stackviz.engine.plan import RowSet, unpacked
 from stackviz.learners.prepare import Preparation, Preparer
 from stackviz.learners.recipe import Member
+
+_PREPARING: WeakKeyDictionary[Preparer, tuple[float, float]] = WeakKeyDictionary()  # when each began and ended
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +120,7 @@ def train(member: Member, table: Table, rows: Ints, extra: Floats | None = None)
         model.tilt = np.bincount(y, weights).astype(float)
         return model
     if member.method == "predict":  # its answers are class codes, so they must be the table's own
-        y = table.y[rows]
+        y = present[y].astype(y.dtype)
     if table.balanced and not has_fit_parameter(member.estimator, "sample_weight"):
         model.tilt = _class_weights(y)
     elif weights is not None:
@@ -137,7 +140,9 @@ def fit(member: Member, table: Table, rows: RowSet) -> Fit:
     trained = perf_counter()
     with _trusting(member):
         probabilities = model.predict(taken(table.X, unpacked(rows.predict)))
-    return Fit(probabilities, trained - start, perf_counter() - trained)
+    # Shared preparation is charged in full, or a learner's time would depend on which one went first.
+    began, ended = _PREPARING[model.preparer] if model.preparer else (start, start)
+    return Fit(probabilities, trained - start + (ended - began) * (ended < start), perf_counter() - trained)
 
 
 def taken(X: Any, rows: Ints) -> Any:
@@ -168,8 +173,10 @@ def _prepared(
     X = taken(_chosen(table.X, columns), rows)
     if preparation == "none":
         return None, X
-    preparer = Preparer(preparation)
-    return preparer, preparer.fit_transform(X, table.y[rows])
+    preparer, began = Preparer(preparation), perf_counter()
+    matrix = preparer.fit_transform(X, table.y[rows])
+    _PREPARING[preparer] = began, perf_counter()
+    return preparer, matrix
 
 
 # Learners that train on the same rows share the work. Users' estimators do not: they may write to their input.

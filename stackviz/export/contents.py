@@ -18,9 +18,9 @@ def of_result(result: Result, rule: Threshold | None) -> Contents:
     data, verdict, metric = result.data, result.verdict, result.metric
     sections: dict[str, list[Block]] = {
         "How well does each do?": _scores(result),
-        "Where do they go wrong?": _mistakes(result),
-        "What does each learner add?": _contributions(result),
         "Which rows should be flagged?": _threshold(result, rule) if rule else [],
+        f"Where do they go wrong{', at the usual 0.5' * bool(rule)}?": _mistakes(result),
+        "What does each learner add?": _contributions(result),
         "How was this measured?": [
             Grid("Settings", pd.Series(settings_of(result)).to_frame("Value")),
             Points("Notes", result.notes or ["The table was used just as it was given."]),
@@ -32,11 +32,14 @@ def of_result(result: Result, rule: Threshold | None) -> Contents:
     key_figures["Knowing only the class shares"] = result.baseline()
     if result.has_test:
         key_figures["The stack on the test rows"] = result.scores.loc[STACK, f"test_{metric.key}"]
+    answer = [verdict.reason[:1].upper() + verdict.reason[1:]]
+    if rule:
+        answer.append(f"{result.threshold(rule).told(result.classes[result.positive])} Other sections use 0.5.")
     features = count(len(data.schema.features), "feature")
     return Contents(
         about=f"{data.name} · {count(len(data), 'row')} · {features} · {len(data.classes)} classes of {data.target}",
         headline=verdict.headline,
-        answer=[verdict.reason[:1].upper() + verdict.reason[1:]],
+        answer=answer,
         key_figures={label: "–" if pd.isna(score) else metric.show(score) for label, score in key_figures.items()},
         sections={title: blocks for title, blocks in sections.items() if blocks},
         versions=result.versions,
@@ -139,7 +142,7 @@ def _threshold(result: Result, rule: Threshold) -> list[Block]:
         "false_alarms": ("False alarms", _whole),
         "recall": ("Recall", _share),
         "precision": ("Precision", _share),
-        "cost": ("Cost", "{:,.10g}".format),
+        **({"cost": ("Cost", "{:,.10g}".format)} if rule.rule == "cost" else {}),
     }
     title = f"Predict {result.classes[result.positive]} from a probability of {decision.value:.3f}"
     reading = "The chosen threshold against the usual 0.5. For cross-validated rows it is chosen inside each fold."

@@ -15,31 +15,26 @@ class _Call(NamedTuple):
     keywords: Mapping[str, Any]
 
 
-def script(spec: Spec) -> str:
-    """A script that prints the experiment's verdict and scores. Users' text enters it only as string literals."""
+def script(spec: Spec, sweep: Mapping[str, Any] | None = None) -> str:
+    """A script that prints an experiment's scores, or a sweep's. Users' text enters it only as string literals."""
     design = spec.design.model_dump(include={"folds", "test_size", "seed"}) | _changed(spec.design)
-    steps = {
+    steps: dict[str, Any] = {
         "data": _Call("sv.load", (spec.data,), _changed(spec.options)),
         "study": _Call("sv.Study", (_Name("data"),), design),
         "stack": _stack(spec.stack) if spec.stack else _Name("study.default_stack"),
     }
-    shown = ["result.verdict", "result.scores.T.to_string()"]
-    if spec.threshold:
-        steps["threshold"] = _Call("sv.Threshold", (), {"rule": spec.threshold.rule} | _changed(spec.threshold))
-        shown.append("result.threshold(threshold).table.to_string()")
-    fit = "study.fit(stack, threshold)" if spec.threshold else "study.fit(stack)"
-    lines = [
-        "import stackviz as sv",
-        "",
-        *(f"{name} = {_source(value, used=len(name) + 3)}" for name, value in steps.items()),
-        "result = study.run(stack)",
-        "",
-        *(f"print({expression})" for expression in shown),
-        "",
-        "# To train it on all rows and keep it:",
-        f'# sv.save_model({fit}, "model.skops")',
-    ]
-    return "\n".join(lines) + "\n"
+    if sweep:
+        steps["axes"] = dict(sweep)
+        ending = ["sweep = study.sweep(stack, **axes)", "", "print(sweep)", "print(sweep.table.to_string())"]
+    else:
+        ending = ["result = study.run(stack)", "", "print(result.verdict)", "print(result.scores.T.to_string())"]
+        if spec.threshold:
+            steps["threshold"] = _Call("sv.Threshold", (), {"rule": spec.threshold.rule} | _changed(spec.threshold))
+            ending.append("print(result.threshold(threshold).table.to_string())")
+        fit = "study.fit(stack, threshold)" if spec.threshold else "study.fit(stack)"
+        ending += ["", "# To train it on all rows and keep it:", f'# sv.save_model({fit}, "model.skops")']
+    assignments = [f"{name} = {_source(value, used=len(name) + 3)}" for name, value in steps.items()]
+    return "\n".join(["import stackviz as sv", "", *assignments, *ending]) + "\n"
 
 
 def config(spec: Spec) -> str:

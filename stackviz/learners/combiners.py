@@ -51,7 +51,7 @@ class Greedy(Mean):
         counts, least = np.zeros(len(said)), np.inf
         for size in range(1, self.ROUNDS + 1):
             counts[np.argmin(2 * products @ counts + products.diagonal())] += 1
-            if (loss := counts @ products @ counts / size**2) < least:
+            if (loss := float(counts @ products @ counts) / size**2) < least:
                 least, self.weights = loss, counts / size
         return self
 

@@ -4,6 +4,7 @@ They need only be right about growth, since a long run's estimate is corrected b
 """
 
 from math import ceil, log2, sqrt
+from typing import Any
 
 from stackviz.learners import models
 from stackviz.learners.entry import Settings, Shape
@@ -39,8 +40,8 @@ def discriminant_bytes(shape: Shape, _: Settings) -> float:
 
 
 def tree_seconds(shape: Shape, settings: Settings) -> float:
-    share = settings.get("max_features")
-    named = {"sqrt": sqrt(shape.columns), "log2": log2(shape.columns + 1), None: shape.columns}
+    share: Any = settings.get("max_features")
+    named: dict[Any, float] = {"sqrt": sqrt(shape.columns), "log2": log2(shape.columns + 1), None: shape.columns}
     columns = named[share] if share in named else share * shape.columns
     depth = min(log2(shape.rows + 1) * 1.3, settings.get("max_depth") or 99)
     return float(5e-4 + shape.rows * depth * (columns * 4.5e-8 + shape.classes * 2e-9))

@@ -149,8 +149,8 @@ def _learner(given: Any) -> Learner:
     match given:
         case Learner():
             return given
-        case {"key": key, **arguments}:
-            return Learner(key, **arguments)
+        case {"key": key}:
+            return Learner(key, **{name: value for name, value in given.items() if name != "key"})
         case (str(name), inner):
             return _learner(inner).but(name=name)
     return Learner(given)

@@ -180,9 +180,23 @@ def search(found: Search) -> go.Figure:
     return style.figure(
         [layer(rest, color=style.MUTED, size=6, opacity=0.35), layer(front, color=style.ACCENT, size=12) | steps],
         "Score against cost",
-        f"{len(rest) + len(front):,} of {len(table):,} subsets under mlr, on the cross-validated rows",
+        f"{len(rest) + len(front):,} of {len(table):,} subsets, each under the quick mlr, on the cross-validated rows",
         "The violet front holds the subsets that nothing cheaper beats. Picked from so many, its scores flatter.",
         420,
         xaxis=style.seconds_axis("Seconds to train the learners once", table.fit_seconds),
+        annotations=[
+            {
+                "text": label,
+                "x": np.log10(row.fit_seconds),
+                "y": row.score,
+                "ax": 0,
+                "ay": rise,
+                "arrowcolor": style.MUTED,
+            }
+            for label, row, rise in (
+                ("the choice", found.row_of(found.best), -28),
+                ("the smallest", found.row_of(found.smallest), 34),
+            )
+        ],
         yaxis=style.score_axis(metric),
     )

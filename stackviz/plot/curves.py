@@ -52,7 +52,13 @@ def threshold(decision: Decision) -> go.Figure:
     shown = (
         {"cost": style.ACCENT} if by_cost else {"recall": style.ACCENT, "precision": style.WARM, "flagged": style.COOL}
     )
-    label = {"text": f"chosen: {decision.value:.3f}", "x": decision.value, "yref": "paper", "y": 1, "showarrow": False}
+    label = {
+        "text": f"your threshold: {decision.value:.3f}",
+        "x": decision.value,
+        "yref": "paper",
+        "y": 1,
+        "showarrow": False,
+    }
     return style.figure(
         [_line(name, table.threshold, table[name], colour, 2.5) for name, colour in shown.items()],
         "Cost by threshold" if by_cost else "The trade-off by threshold",

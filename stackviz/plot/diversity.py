@@ -58,7 +58,8 @@ def pair_gains(result: Result) -> go.Figure:
         [points],
         "Does diversity pay?",
         f"A dot for each pair of learners, on {len(result.sample()[0].y):,} rows",
-        "Above zero, the pair's plain average beats the better of the two. Unlike errors help only if both are good.",
+        "Above zero, the pair's average beats the better of the two. Pairs low on the left differ only because one "
+        "is weak: diversity pays between good learners.",
         marks.matrix_height(len(result.learners)),
         xaxis={"title": {"text": "Error correlation"}, "showgrid": True},
         yaxis=style.gain_axis(metric, "Gain") | {"zeroline": True, "zerolinecolor": style.MUTED},

@@ -48,9 +48,12 @@ def dots(x: Any, y: Any, hints: Sequence[str], **marker: Any) -> Trace:
     }
 
 
-def strips(table: pd.DataFrame, colours: Mapping[str, str], show: Callable[[float], str]) -> list[Trace]:
+def strips(
+    table: pd.DataFrame, colours: Mapping[str, str], show: Callable[[float], str], means: pd.Series | None = None
+) -> list[Trace]:
     """For each column, a small dot for each fold over its mean and standard deviation."""
-    names, mean, spread = list(table.columns), table.mean().to_numpy(), table.std().fillna(0).to_numpy()
+    names, spread = list(table.columns), table.std().fillna(0).to_numpy()
+    mean = (table.mean() if means is None else means).to_numpy()
     offsets = np.linspace(-0.2, 0.2, len(table)) if len(table) > 1 else np.zeros(1)  # equal scores stay apart
     values = table.to_numpy()
     folds = dots(

@@ -15,18 +15,21 @@ from stackviz.plot import marks, style
 def fold_scores(result: Result, metric: str | None = None) -> go.Figure:
     result = result.judged_by(metric)
     table, shown = result.fold_scores(), result.metric
+    means = result.score_table([shown.key])[f"cv_{shown.key}"]  # over all rows, as everywhere else
     notes = [
-        f"{shown.show(mean)} ± {shown.number(spread)}" if np.isfinite(spread) else shown.show(mean)
-        for mean, spread in zip(table.mean(), table.std(), strict=True)
+        f"{shown.show(mean)} (sd {shown.number(spread)})" if np.isfinite(spread) else shown.show(mean)
+        for mean, spread in zip(means, table.std(), strict=True)
     ]
+    missing = int(table.isna().all(axis=1).sum())
+    undefined = f" {shown.title} is undefined in {missing} of the folds, which hold one class." * bool(missing)
     layout = _with_baseline(table, result.baseline(), shown)
     stack_row = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": len(notes) - 1.5, "y1": len(notes) - 0.5}
     layout["shapes"].append(stack_row | {"fillcolor": style.faded(style.ACCENT, 0.1), "line": {"width": 0}})
     return style.figure(
-        [*marks.strips(table, style.colours(result.names), shown.show), marks.ANCHOR_FOR_NOTES, _ON_BROKEN_AXIS],
+        [*marks.strips(table, style.colours(result.names), shown.show, means), marks.ANCHOR_FOR_NOTES, _ON_BROKEN_AXIS],
         f"{shown.title} by fold",
         f"{style.which_rows(result)} in {len(table)} folds",
-        "Small dots are folds. The large dot is their mean, and the bar one standard deviation either side.",
+        f"Small dots are folds. The large dot is the mean over all rows, the bar the folds' spread (sd).{undefined}",
         style.rows_height(len(notes) + 2),
         yaxis=style.top_down(result.names) | {"anchor": "free", "position": 0},
         **marks.margin_notes(notes),
@@ -60,7 +63,7 @@ def _with_baseline(table: pd.DataFrame, baseline: float, metric: Metric) -> dict
     label = {"text": "majority class", "xref": axis, "x": baseline, "yref": "paper", "y": 0.5, "textangle": -90}
     label |= {"xanchor": "left" if below else "right", "showarrow": False, "font": {"size": 11, "color": style.MUTED}}
     gap = {"text": "//", "xref": "paper", "x": 0.135 if below else 0.865, "yref": "paper", "y": 0, "showarrow": False}
-    gap |= {"xanchor": "center", "yanchor": "top", "yshift": -7, "font": {"color": style.MUTED}}
+    gap |= {"xanchor": "center", "yanchor": "middle", "font": {"color": style.MUTED}}
     return {
         "xaxis": main,
         "xaxis2": scrap,
@@ -99,8 +102,8 @@ def differences(result: Result) -> go.Figure:
         ),
         "Against the best single learner",
         f"{style.which_rows(result)}, paired",
-        f"A bar wholly right of zero beats the best learner, which each fold picks blind ({rival})"
-        f"{' and recalibrates' * (metric.unit == 'loss')}. The shaded band is too small to matter.",
+        f"A bar wholly right of zero beats the best learner, which each fold picks for itself ({rival})"
+        f"{' and recalibrates' * (metric.unit == 'loss')}. Differences within the shading are too small to matter.",
         style.rows_height(len(result.names) + 2),
         xaxis=style.gain_axis(metric, "Gain"),
         yaxis=style.top_down(list(table.index)),

@@ -14,7 +14,8 @@ from stackviz.analysis.result import Result
 from stackviz.engine.meta import fit_meta, inner_table
 from stackviz.engine.progress import Progress
 from stackviz.errors import SettingError
-from stackviz.learners.stack import STACK, Learner, Stack
+from stackviz.learners.stack import STACK, Stack
+from stackviz.study.default import SMALL
 
 if TYPE_CHECKING:
     from stackviz.study.study import Study
@@ -103,22 +104,24 @@ def _winner(found: Comparison) -> Told:
 
 @_lesson("Alike against diverse learners")
 def diversity(bench: Bench) -> Told:
-    teams = {
-        "alike": Stack([Learner("knn", n_neighbors=k) for k in (9, 10, 11)]),
-        "diverse": Stack(["knn", "logistic", "extra_trees"]),
-    }
-    found = bench.run(teams)
+    """Both teams are built around one learner, so that only its company differs."""
+    first, curved = "extra_trees", "svm" if len(bench.study.data) <= SMALL else "mlp"
+    teams = {"with two copies": Stack([first] * 3), "with two other kinds": Stack([first, curved, "knn"])}
+    found = bench.run({"extra trees alone": Stack([first], "mean"), **teams})
 
     def told(name: str) -> str:
-        correlation = found.results[name].error_correlation().to_numpy()[np.triu_indices(3, 1)].mean()
-        errors = "one makes no errors" if np.isnan(correlation) else f"their errors correlate at {correlation:.2f}"
-        return f"stack to {found.metric.show(found.table.score[name])} {found.metric.name}, and {errors}"
+        correlation = found.results[name].error_correlation().iloc[0, 1:].mean()
+        errors = "there are no errors to compare" if np.isnan(correlation) else f"errors correlate at {correlation:.2f}"
+        score = found.metric.show(found.table.score[name])
+        return f"{errors}, and the stack scores {score}. {_closeness(found, name, found.reference)}"
 
+    alike, diverse = map(told, teams)
     sentence = (
-        f"Three nearest-neighbour models {told('alike')}. "
-        f"Nearest neighbours, logistic regression and extra trees {told('diverse')}. "
+        f"Extra trees alone score {found.metric.show(found.table.score.iloc[0])} {found.metric.name}. A stack can mend "
+        f"only those of their mistakes that another learner avoids. With two copies under other seeds, {alike} "
+        f"With {curved} and knn, {diverse}"
     )
-    return sentence + _closeness(found, *_ranked(found)), found.table, found.results
+    return sentence, found.table, found.results
 
 
 @_lesson("Each learner in turn as the meta learner")

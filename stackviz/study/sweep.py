@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from stackviz.analysis.compare import compare
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.result import Result
 from stackviz.engine.design import Design
@@ -37,6 +38,34 @@ class Sweep:
             [one.judge().interval(one.said(STACK)) for one in judged], columns=["score", "low", "high"]
         )
         return cells.join(scores).assign(fit_seconds=[result.times().fit_seconds[STACK] for result in judged])
+
+    @property
+    def labels(self) -> list[str]:
+        """Each combination in words."""
+        return _in_words(self.table[list(self.axes)])
+
+    def __str__(self) -> str:
+        table, metric, others = self.table, self.metric, [name for name in self.axes if name != "seed"]
+        table = table.assign(setting=_in_words(table[others]), seed=table.get("seed", 0))
+        by_seed = table.pivot_table("score", "setting", "seed", sort=False)
+        if len(by_seed) < 2:
+            return f"{metric.title} runs from {metric.show(table.score.min())} to {metric.show(table.score.max())}."
+        best, second = by_seed.mean(axis=1).mul(-metric.sign).sort_values(kind="stable").index[:2]
+        if by_seed.shape[1] == 1:
+            results = dict(zip(table.setting, self.results, strict=True))
+            gap = compare({name: results[name] for name in (second, best)}, metric=metric.key).sentence(best)
+            return f"The best {metric.name} is {metric.show(by_seed.loc[best].mean())}, with “{best}”. {gap}"
+        gains = metric.sign * (by_seed.loc[best] - by_seed.loc[second])
+        return (
+            f"Over {len(gains)} seeds “{best}” averages {metric.show(by_seed.loc[best].mean())} {metric.name}, and "
+            f"“{second}”, the next best, {metric.show(by_seed.loc[second].mean())}. It is ahead under "
+            f"{(gains > 0).sum()} of them, with gains from {metric.number(gains.min(), signed=True)} to "
+            f"{metric.number(gains.max(), signed=True)}."
+        )
+
+
+def _in_words(cells: pd.DataFrame) -> list[str]:
+    return [", ".join(f"{name} {value}" for name, value in row.items()) for _, row in cells.iterrows()]
 
 
 def sweep(study: "Study", stack: Stack | None = None, progress: Progress | None = None, **axes: Sequence[Any]) -> Sweep:

@@ -32,8 +32,7 @@ def mirror(
 ) -> None:
     """A widget that shows `value` and hands a new one to `change`. If that refuses it, the widget springs back."""
     key = key or label
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    st.session_state[key] = value  # on every run: the browser rebuilds a widget from its defaults on a page switch
     widget(label, key=key, on_change=guarded(lambda: change(st.session_state[key])), **options)
 
 

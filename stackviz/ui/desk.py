@@ -1,12 +1,12 @@
 """One browser tab's state: what the controls say, and the result on screen. Widgets only mirror it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from stackviz.analysis.result import Result
-from stackviz.data import BUILTINS, Dataset, Options, RawTable, Upload
+from stackviz.data import BUILTINS, FEATURE_ROLES, Dataset, Options, RawTable, Upload
 from stackviz.engine.pool import LOCAL
 from stackviz.engine.runner import Runner
 from stackviz.errors import StackvizError
@@ -47,7 +47,7 @@ class Desk:
     def resumed(cls, visitor: Visitor) -> "Desk":
         """A new tab or a reload goes on where the visitor left off."""
         if latest := visitor.kept("desk", list[Desk]):
-            return replace(latest[0])
+            return replace(latest[0], linked=None)
         desk = cls(visitor)
         with suppress(StackvizError):  # a damaged experiment must not bar the way to the others
             if last := visitor.workspace.last():
@@ -107,6 +107,13 @@ class Desk:
         except StackvizError:
             return False
 
+    @property
+    def description(self) -> str:
+        """What the sidebar says, for pages that start from it."""
+        options = self.spec.options
+        split = f", split by {options.group}" if options.group else f", in order of {options.time}" * bool(options.time)
+        return f"{self.stack}, on {self.spec.data}{split}"
+
     def edit_options(self, **changes: Any) -> None:
         options = Options(**dict(self.spec.options) | changes)
         self.spec = self.spec.but(options=options)
@@ -136,15 +143,23 @@ class Desk:
             special |= {"positive": None, "no_label": None}
             self.spec = self.spec.but(threshold=None)
         self.edit_options(roles=roles, ignore=(), **special)
+        gone = {name for name, role in changes.items() if role and role not in FEATURE_ROLES}
+        self._limit_columns(lambda column: column not in gone)
+
+    def _limit_columns(self, kept: Callable[[str], bool]) -> None:
+        """Take columns that are gone from the learners that were limited to them. One left with none sees all."""
+        if stack := self.spec.stack:
+            learners = [one.but(columns=list(filter(kept, one.columns or ())) or None) for one in stack.learners]
+            self.use(stack.but(learners=learners))
 
     def choose_source(self, source: str, name: str) -> None:
         """Go to other data, keeping the choices that do not speak of columns or classes."""
         stack = None if self.spec.stack == OPENING.stack else self.spec.stack
-        stack = stack and stack.but(learners=[learner.but(columns=None) for learner in stack.learners])
         self.source = source
         self.spec = Spec(
             data=source if source in BUILTINS else name, design=self.spec.design.but(metric="auto"), stack=stack
         )
+        self._limit_columns(lambda column: False)
 
     def upload(self, upload: Upload) -> None:
         self.choose_source(self.visitor.workspace.add_upload(upload), upload.name)

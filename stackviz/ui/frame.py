@@ -20,7 +20,7 @@ _STYLE = """<style>
 def show(name: str) -> None:
     st.html(_STYLE)
     try:
-        desk = _desk()
+        desk = _desk(name)
         if page := st.session_state.pop("go_to", None):
             st.switch_page(st.session_state.pages[page])
         with st.sidebar:
@@ -34,7 +34,7 @@ def show(name: str) -> None:
         st.error(literal(error), icon=":material/error:")
 
 
-def _desk() -> Desk:
+def _desk(page: str) -> Desk:
     visitor, asked = visitors.current(), st.query_params.get("experiment")
     desk: Desk | None = st.session_state.get("desk")
     if desk is None or desk.visitor is not visitor:
@@ -45,5 +45,7 @@ def _desk() -> Desk:
             desk.open(asked)
         except StackvizError as error:
             st.session_state.problem = str(error)
+    if page != "experiment":
+        desk.linked = None
     desk.leave_out()
     return desk

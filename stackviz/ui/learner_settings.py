@@ -17,7 +17,9 @@ def show(desk: Desk) -> None:
     stack = desk.stack
     learners = dict(zip(stack.names, stack.learners, strict=True))
     on_top = {} if isinstance(stack.meta, str) else {f"{stack.meta_name} (meta learner)": stack.meta}
-    name = st.selectbox("Learner", list(learners | on_top))
+    name = st.session_state.get("edited")
+    name = name if name in learners | on_top else stack.names[0]
+    mirror(st.selectbox, "Learner", name, _select, options=list(learners | on_top))
     learner = (learners | on_top)[name]
     entry = CATALOGUE[learner.kind]
 
@@ -31,21 +33,29 @@ def show(desk: Desk) -> None:
     for setting in (*entry.settings, SEED):
         _control(setting, learner, f"{name} {setting.name}", edit)
     if name in learners:
-        columns = list(desk.data.features.columns)
+        columns = list(dict.fromkeys([*desk.data.features.columns, *(learner.columns or ())]))
         mirror(
             st.multiselect,
             "Columns",
-            [column for column in learner.columns or () if column in columns],
+            list(learner.columns or ()),
             lambda chosen: edit(columns=chosen or None),
             f"{name} columns",
             options=columns,
             placeholder="All columns",
         )
         with st.container(horizontal=True):
-            twin = [*stack.learners, learner.but(name=None)]
-            st.button("Add a copy", on_click=guarded(lambda: desk.edit_stack(learners=twin)))
+            st.button("Add a copy", on_click=guarded(_copy, desk, learner))
             st.button("Remove", on_click=guarded(lambda: desk.use(stack.only(learners.keys() - {name}))))
     st.button("Back to the default stack", type="tertiary", on_click=guarded(desk.use, None))
+
+
+def _select(name: str) -> None:
+    st.session_state.edited = name
+
+
+def _copy(desk: Desk, learner: Learner) -> None:
+    desk.edit_stack(learners=[*desk.stack.learners, learner.but(name=None)])
+    _select(desk.stack.names[-1])
 
 
 def _control(setting: Setting, learner: Learner, key: str, edit: Callable[..., None]) -> None:

@@ -1,5 +1,6 @@
 """The recipe: data, target, base learners, meta learner, folds and features. The rest is under More."""
 
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -65,7 +66,7 @@ def _source(desk: Desk) -> None:
             help=f"{builtin.description}\n\n{builtin.credit}" if builtin else None,
         )
         if builtin and builtin.knobs:
-            with st.popover("Shape"):
+            with st.popover("Adjust"):
                 for knob in builtin.knobs:
                     _knob(desk, knob)
     key = f"upload {st.session_state.setdefault('uploads', 0)}"
@@ -106,7 +107,7 @@ def _target(desk: Desk) -> None:
 
 def _recipe(desk: Desk) -> None:
     stack, folds = desk.stack, desk.spec.design.folds
-    chosen = list(dict.fromkeys(learner.key for learner in stack.learners))
+    chosen = Counter(learner.key for learner in stack.learners)
     offered = [key for key in CATALOGUE if key in installed() or key in chosen]
 
     def pick(keys: list[str]) -> None:
@@ -116,15 +117,16 @@ def _recipe(desk: Desk) -> None:
     mirror(
         st.pills,
         "Base learners",
-        chosen,
+        list(chosen),
         pick,
+        format_func=lambda key: f"{key} ×{chosen[key]}" if chosen[key] > 1 else key,
         options=offered,
         selection_mode="multi",
         help=_LEARNERS,
         wrap=True,
         size="small",
     )
-    meta = stack.meta if isinstance(stack.meta, str) else stack.meta.key
+    meta = stack.meta if isinstance(stack.meta, str) else stack.meta.kind
     left, right = st.columns([3, 2], gap="xsmall", wrap=False)
     with left:
         mirror(
@@ -142,8 +144,10 @@ def _recipe(desk: Desk) -> None:
             folds,
             lambda count: desk.edit_design(folds=count),
             options=[*range(2, MOST_FOLDS + 1), "loo"],
-            format_func=lambda count: "Leave one out" if count == "loo" else str(count),
+            format_func=lambda count: "One out" if count == "loo" else str(count),
+            help="How many parts the training rows are cut into. *One out* leaves out one row at a time.",
         )
+    st.caption(f"{(COMBINERS[meta] if meta in COMBINERS else CATALOGUE[meta]).title} on top.")
     mirror(
         st.segmented_control,
         "The meta learner sees",

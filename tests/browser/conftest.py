@@ -64,7 +64,7 @@ class Server:
         self.process.wait()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def launch(tmp_path_factory):
     """Like `serve`, for a server that outlives one test."""
     yield from _servers(tmp_path_factory)
@@ -112,7 +112,7 @@ def _servers(folders):
         print(server.log.read_text())  # shown if the test failed
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Playwright holds this thread's event loop, which other tests need
 def browser():
     with sync_playwright() as playwright:
         candidates = (os.environ.get("STACKVIZ_CHROMIUM", ""), *BROWSERS, playwright.chromium.executable_path)

@@ -44,6 +44,10 @@ def test_a_cell_of_a_sweep_opens_as_an_experiment(server, page):
     dashboard.press("Run 12 experiments")
     wanted = sv.Study(result.data, n_jobs=1).run(QUICK.but(meta="mlr", features="labels"))
     assert written(dashboard.figure("by meta and features"))[3] == f"{wanted.scores.cv_accuracy['stack']:.1%}"
+    dashboard.click("The code for this sweep")
+    namespace = {}
+    exec(dashboard.download("sweep.py").read_text(), namespace)
+    dashboard.sees(str(namespace["sweep"]))
     dashboard.click_chart("by meta and features", 1, 1)
     expect(dashboard.box("choose one")).to_have_value("meta mlr, features labels")
     dashboard.press("Open as an experiment")

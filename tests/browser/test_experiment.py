@@ -212,3 +212,31 @@ def test_a_threshold_travels_to_the_predictions_the_model_and_the_code(server, p
     assert (scored.prediction == np.where(flagged, "yes", "no")).all()
     assert (flagged != (scored.probability_yes >= 0.5)).any()
     assert list(sv.load_model(dashboard.download("Download the model")).predict(new)) == list(scored.prediction)
+
+
+def test_the_sidebar_keeps_its_values_from_page_to_page(server, page):
+    dashboard = Dashboard(page, saved(server, "wine", QUICK.but(meta="vote"))[1])
+    dashboard.press("Why does diversity matter?")
+    for name in ("Experiment", "Data", "Experiment"):
+        dashboard.go(name)
+        for label, value in {"Dataset": "Wine", "Target": "cultivar", "Meta learner": "vote", "Folds": "5"}.items():
+            expect(dashboard.box(label)).to_have_value(value)
+    page.go_back()
+    page.go_back()
+    dashboard.sees("178 usable rows")
+
+
+def test_a_learner_can_be_copied_and_limited_to_columns_that_are_then_ignored(server, page):
+    table = customers(seed=3)
+    dashboard = Dashboard(page, saved(server, as_upload(table, "seed3.csv"))[1])
+    dashboard.click("Learner settings")
+    dashboard.press("Add a copy")
+    dashboard.type("C (lower is simpler)", "0.001")
+    for column in ("age", "spend"):
+        dashboard.choose("Columns", column)
+    page.keyboard.press("Escape")
+    dashboard.go("Data")
+    dashboard.choose("Role", "ignored")
+    dashboard.go("Experiment")
+    stack = QUICK.but(learners=[*QUICK.learners, sv.Learner("logistic", columns=["spend"], C=0.001, random_state=1)])
+    follows(dashboard, sv.Study(sv.load(table, "churn", ignore="age"), n_jobs=1).run(stack))

@@ -13,7 +13,7 @@ COMMAND = [sys.executable, "-m", "stackviz"]
 
 
 @pytest.mark.parametrize(
-    ("line", "text"), [("--version", sv.__version__), ("--help", "examples:"), ("run --help", "extra_trees")]
+    ("line", "text"), [("--version", sv.__version__), ("--help", "examples:"), ("run --help", "stackviz learners")]
 )
 def test_help_imports_nothing_slow(line, text):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()]

@@ -120,3 +120,22 @@ def test_a_large_table_gets_no_learner_whose_time_grows_with_its_square(rows, co
 def test_folds_given_as_a_series_go_by_the_index(study):
     shuffled = study.fold_ids.sample(frac=1, random_state=0)
     pd.testing.assert_series_equal(sv.Study(study.data, folds=shuffled).fold_ids, study.fold_ids)
+
+
+def test_a_sweep_over_seeds_ends_in_the_mean_of_each_setting():
+    study, stack = sv.Study(sv.load("moons"), folds=3, n_jobs=1), sv.Stack(["logistic", "knn"])
+    scores = {
+        k: [
+            study.but(seed=seed).run(stack.but(learners=["logistic", sv.Learner("knn", n_neighbors=k)]))
+            for seed in (0, 1)
+        ]
+        for k in (1, 25)
+    }
+    low, high = (np.mean([result.scores.cv_accuracy["stack"] for result in scores[k]]) for k in (1, 25))
+    told = str(study.sweep(stack, seed=[0, 1], knn__n_neighbors=[1, 25]))
+    assert (
+        f"“knn__n_neighbors 25” averages {high:.1%} accuracy, and “knn__n_neighbors 1”, the next best, {low:.1%}"
+        in told
+    )
+    assert "with “knn__n_neighbors 25”" in str(study.sweep(stack, knn__n_neighbors=[1, 25]))
+    assert "runs from" in str(study.sweep(stack, seed=[0, 1]))

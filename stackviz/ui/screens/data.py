@@ -32,7 +32,9 @@ def show(desk: Desk) -> None:
         _reading(desk)
     if desk.spec.options != type(desk.spec.options)():
         st.button(
-            "Undo my corrections", type="tertiary", on_click=guarded(desk.choose_source, desk.source, desk.spec.data)
+            "Undo my corrections",
+            icon=":material/undo:",
+            on_click=guarded(desk.choose_source, desk.source, desk.spec.data),
         )
     with suppress(StackvizError):  # said above
         _columns(desk, data)
@@ -41,9 +43,9 @@ def show(desk: Desk) -> None:
 
 
 def _reading(desk: Desk) -> None:
-    found, options = Reading(format="text"), desk.spec.options
-    with suppress(StackvizError):
-        found = desk.raw.reading
+    with suppress(StackvizError):  # after a wrong choice the controls stay as they were, to offer a way back
+        st.session_state[f"reading of {desk.source}"] = desk.raw.reading
+    found, options = st.session_state.get(f"reading of {desk.source}", Reading(format="text")), desk.spec.options
 
     def control(label: str, name: str, choices: dict[Any, str], **more: Any) -> None:
         guess, chosen = getattr(found, name, None), getattr(options, name)
@@ -67,7 +69,7 @@ def _reading(desk: Desk) -> None:
                 control("Rows above the table", "skip_rows", {count: str(count) for count in range(51)})
                 control("Header", "header", {True: "first row", False: "none"})
             control("Decimal mark", "decimal", {".": "point", ",": "comma"})
-            control("01/02/2024 is", "dayfirst", {True: "1 February", False: "January 2"})
+            control("The date 01/02 means", "dayfirst", {True: "1 February", False: "January 2"})
 
 
 def _columns(desk: Desk, data: Dataset | None) -> None:

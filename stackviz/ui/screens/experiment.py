@@ -37,8 +37,9 @@ def show(desk: Desk) -> None:
 
 
 def _link(desk: Desk, experiment: str | None) -> None:
-    desk.linked = experiment
-    if st.query_params.get("experiment") != experiment:
+    """Only a new experiment changes the address. Restoring one that Back has just left would trap the user."""
+    if experiment != desk.linked:
+        desk.linked = experiment
         st.query_params.from_dict({"experiment": experiment} if experiment else {})
 
 
@@ -71,6 +72,8 @@ def _heading(desk: Desk, shown: Shown) -> None:
             disabled=not desk.is_current,
         )
         takeaway.show(shown)
+    for note in data.alarms:
+        st.warning(put.literal(note), icon=":material/warning:")
     for name, cause in result.failures.items():
         st.warning(put.literal(f"{name} failed, so this stack is without it: {cause}"), icon=":material/warning:")
     if shown.warning:

@@ -20,7 +20,7 @@ def show(desk: Desk) -> None:
     st.subheader("Search", anchor=False)
     about = (desk.source, desk.spec.but(stack=None).essence(), study.metric.key)
     if choice("Search", {"subsets": "Among my learners", "find": "Find me a good stack"}) == "subsets":
-        st.caption(put.literal(f"Every subset of {', '.join(stack.names)}, on {desk.spec.data}."))
+        st.caption(put.literal(f"Every subset of the learners in {desk.description}."))
         seconds = study.estimate(stack.but(meta="mean"), measured=False)
         found = on_request(
             desk,
@@ -66,10 +66,16 @@ def _found(desk: Desk, found: Search) -> None:
             f"Expect {metric.show(score)} {metric.name} ({metric.show(low)} to {metric.show(high)}): the score of "
             "this whole search, redone in each fold, on rows that it never saw."
         )
+        st.caption(f"Its learners train in {put.duration(found.row_of(found.best).fit_seconds)}.")
         _open(desk, found.best, "Open the choice", primary=True)
     with smallest:
         st.markdown(f"##### The smallest that is as good\n**{put.literal(found.smallest)}**", anchors=False)
-        st.caption("The fewest learners whose score lies within noise of the best subset's.")
+        row, top = found.row_of(found.smallest), metric.show(found.table.score[0])
+        st.caption(
+            f"It scores {metric.show(row.score)} {metric.name} in the table below: the fewest learners whose score "
+            f"lies within noise of the best subset's {top}."
+        )
+        st.caption(f"Its learners train in {put.duration(row.fit_seconds)}.")
         _open(desk, found.smallest, "Open the smallest")
     if (clicked := put.chart(plot.search(found), "front", clickable=True)) and "customdata" in clicked:
         guarded(desk.use, found.stack_of(found.table.learners[clicked["customdata"][0]]), then="experiment")()

@@ -14,7 +14,9 @@ def show(desk: Desk, result: Result) -> None:
     if len(result.learners) < 2:
         st.info("Diversity needs two learners. Add one in the sidebar.")
     else:
-        measure = choice("Measure", {key: measure.title for key, measure in MEASURES.items()})
+        with st.container(horizontal=True, horizontal_alignment="distribute"):
+            measure = choice("Measure", {key: measure.title for key, measure in MEASURES.items()})
+            link_to_lesson()
         left, right = st.columns(2, gap="medium")
         with left:
             pair = heatmap(result, measure)
@@ -24,17 +26,17 @@ def show(desk: Desk, result: Result) -> None:
             four_ways(result, *pair)
         else:
             st.caption("Click a cell for that pair's table of right and wrong.")
-        st.page_link(
-            st.session_state.pages["compare"],
-            label="Why does diversity matter? Set alike learners against diverse ones",
-            icon=":material/school:",
-            query_params={"tab": "Studies"},
-        )
         with st.expander("Every pair, as a table"):
             columns = {"correlation": put.number("Error correlation"), "gain": put.number("Gain from averaging", 4)}
             put.table(result.pair_gains(), "pairs", columns, index=False)
     if desk.is_current:
         _regions(desk, result)
+
+
+def link_to_lesson() -> None:
+    if st.button("Why does diversity matter?", icon=":material/school:"):
+        st.session_state.lesson = "diversity"
+        st.switch_page(st.session_state.pages["compare"], query_params={"tab": "Studies"})
 
 
 def heatmap(result: Result, measure: str) -> tuple[str, str] | None:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from stackviz import plot
+from stackviz.analysis.compare import compare
 from stackviz.study.lessons import LESSONS
 from stackviz.ui import show as put
 from stackviz.ui.controls import guarded, on_request
@@ -16,7 +17,7 @@ def show(desk: Desk) -> None:
         "Study", list(LESSONS), format_func=lambda key: LESSONS[key].title, key="lesson", persist_state="session"
     )
     with right:
-        st.caption(put.literal(f"On {desk.spec.data}, starting from {stack}."))
+        st.caption(put.literal(f"Starting from {desk.description}."))
         found = on_request(
             desk,
             ("lesson", desk.key, key, study.metric.key),
@@ -28,8 +29,10 @@ def show(desk: Desk) -> None:
         with st.container(border=True, key="finding"):
             st.markdown(put.literal(found.sentence))
         put.chart(plot.finding(found), "finding chart")
+        if len(found.results) > 1 and (comparison := compare(found.results)).table.paired.all():
+            put.chart(plot.compared_gains(comparison), "finding gains")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.selectbox("See why", list(found.results), width=340)
+            name = st.selectbox("See why", list(found.results), len(found.results) - 1, width=340)
             st.button("Open as an experiment", on_click=guarded(desk.adopt, found.results[name], then="experiment"))
         with st.expander("As a table"):
             put.table(found.table, "study")

@@ -46,6 +46,8 @@ def _experiments(desk: Desk, experiments: Sequence[Experiment]) -> None:
             "Name": one.name,
             "Data": one.data_name,
             "Score": f"{METRICS[one.metric].show(one.score)} {METRICS[one.metric].name}",
+            "Target": one.spec.options.target,
+            "Split": one.spec.options.group or one.spec.options.time,
             "Folds": str(one.spec.design.folds),
             "Seed": one.spec.design.seed,
             "Saved": one.created,

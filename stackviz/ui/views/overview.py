@@ -30,9 +30,12 @@ def show(desk: Desk, result: Result) -> None:
             shares = choice("Cells", {False: "Counts", True: "Shares"})
         with figure:
             cell = put.chart(plot.confusion(result, name, rows, shares), "confusion", clickable=True)
+            if desk.spec.threshold:
+                st.caption("Here each row gets its likeliest class. The Threshold tab has the counts at yours.")
     with right:
         pair = diversity.heatmap(result, "correlation")
         st.caption("Click a cell of either matrix to see what lies behind it.")
+        diversity.link_to_lesson()
     if cell:
         mistakes.cell(result, result.classes[cell["y"]], result.classes[cell["x"]], name, rows)
     if pair:

@@ -14,13 +14,18 @@ STALE = "The result below is the last one. It does not match the controls."
 
 def show(desk: Desk) -> None:
     desk.collect()
+    readable = False
     try:
         if not desk.is_current:
+            readable = bool(desk.data)
             _catch_up(desk)
     except StackvizError as error:
         st.error(put.literal(error), icon=":material/error:")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.page_link(st.session_state.pages["data"], label="See how the table was read")
+            if not readable:
+                st.page_link(
+                    st.session_state.pages["data"], label="See how the table was read", icon=":material/table:"
+                )
             st.caption(STALE if desk.shown else "")
     for job in desk.runs:
         if not (job.error or job.cancelled):  # one that has just ended reruns the page

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from stackviz import plot
+from stackviz.export.script import script
 from stackviz.learners.catalogue import CATALOGUE, installed
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.entry import Setting
@@ -26,13 +27,13 @@ TITLES = {
 
 def show(desk: Desk) -> None:
     study, stack, offered = desk.study, desk.stack, _axes(desk)
-    st.caption(put.literal(f"Starting from {stack}, on {desk.spec.data}."))
-    axes = {}
+    st.caption(put.literal(f"Starting from {desk.description}."))
+    axes: dict[str, list[Any]] = {}
     for column, label, index in zip(st.columns(2), ("Vary", "Against"), (0, 1), strict=True):
         with column:
-            names = [name for name in offered if name not in axes] + ["nothing"] * index
-            name = st.selectbox(label, names, format_func=lambda key: TITLES.get(key, key.replace("__", ": ")))
-            if name in offered:
+            names = [*offered, *["nothing"] * index]
+            name = st.selectbox(label, names, index, _title, key=label, persist_state="session")
+            if name in offered and name not in axes:
                 every, usual = offered[name]
                 axes[name] = st.multiselect("Values", every, usual, key=f"values of {name}", persist_state="session")
     if "passthrough" in axes:  # a combiner has no use for the original columns
@@ -43,11 +44,19 @@ def show(desk: Desk) -> None:
     key = ("sweep", desk.key, repr(axes), study.metric.key)
     if swept := on_request(desk, key, f"Run {count} experiments", lambda job: study.sweep(stack, job.progress, **axes)):
         _cells(desk, swept)
+        with st.expander("The code for this sweep"):
+            st.code(text := script(desk.spec.but(stack=stack), sweep=axes), "python")
+            st.download_button("Download sweep.py", text, "sweep.py", on_click="ignore")
+
+
+def _title(axis: str) -> str:
+    return TITLES.get(axis, axis.replace("__", ": "))
 
 
 def _cells(desk: Desk, swept: Sweep) -> None:
+    st.container(border=True).markdown(put.literal(swept))
     clicked = put.chart(plot.sweep(swept), "sweep chart", clickable=True)
-    cells = [", ".join(f"{name} {row[name]}" for name in swept.axes) for _, row in swept.table.iterrows()]
+    cells = swept.labels
     first = clicked["customdata"][0] if clicked and "customdata" in clicked else swept.metric.best(swept.table.score)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         place = st.selectbox("Click a cell, or choose one", range(len(cells)), first, cells.__getitem__, width=380)

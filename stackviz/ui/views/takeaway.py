@@ -1,5 +1,7 @@
 """Taking an experiment away: the report, the code and the settings."""
 
+from functools import partial
+
 import streamlit as st
 
 import stackviz as sv
@@ -14,7 +16,7 @@ def title_of(shown: Shown) -> str:
 
 
 def show(shown: Shown) -> None:
-    with st.popover("Export", icon=":material/ios_share:"):
+    with st.popover("Export", icon=":material/ios_share:", key="export", on_change="rerun"):
         st.download_button(
             "Download the report",
             lambda: sv.report(shown.result, threshold=shown.spec.threshold),
@@ -25,9 +27,11 @@ def show(shown: Shown) -> None:
             on_click="ignore",
             width="stretch",
         )
-        if st.button("Show the code", icon=":material/code:", width="stretch"):
-            _code(shown.spec)
+        close = partial(st.session_state.update, export=False)
+        asked = st.button("Show the code", icon=":material/code:", width="stretch", on_click=close)
         st.page_link(st.session_state.pages["predict"], label="Score new rows, or save the model")
+    if asked:
+        _code(shown.spec)
 
 
 @st.dialog("The code for this experiment", width="large")

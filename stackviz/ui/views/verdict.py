@@ -28,14 +28,16 @@ def show(desk: Desk, result: Result) -> Any:
         with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
             score, _, high = result.judge().interval(result.said(STACK))
             nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
-            _figure("Stack", metric.show(score), f"± {metric.number(high - score)}", nested)
+            _figure("Stack", metric.show(score), f"give or take {metric.number(high - score)}", nested)
             if verdict.stacked:
                 blind = "Each fold picks its best learner without seeing the scored rows, as you would have to."
-                _figure("Best learner", metric.show(verdict.rival_score), "picked blind", blind)
+                _figure("Best learner", metric.show(verdict.rival_score), "picked in each fold", blind)
             if result.has_test:
                 test = result.judge("test").interval(result.said(STACK, "test"))
                 aside = "The stack on rows that were set aside before anything else."
-                _figure("Test rows", metric.show(test.value), f"± {metric.number(test.high - test.value)}", aside)
+                _figure(
+                    "Test rows", metric.show(test.value), f"give or take {metric.number(test.high - test.value)}", aside
+                )
         return st.container(horizontal=True, vertical_alignment="center")
 
 
