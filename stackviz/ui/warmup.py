@@ -1,5 +1,6 @@
 """Loads the slow libraries while the browser fetches the page, and starts the workers once it has drawn it."""
 
+import gc
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -32,9 +33,14 @@ def start_workers() -> None:
 
 
 def _load() -> None:
-    with suppress(RuntimeError):  # the server was stopped first
-        ready()
-        import_module("stackviz.engine.pool").remove_orphaned_folders()
+    gc.disable()  # collecting while libraries load finds nothing, and takes a fifth of the time
+    try:
+        with suppress(RuntimeError):  # the server was stopped first
+            ready()
+            import_module("stackviz.engine.pool").remove_orphaned_folders()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _hire() -> None:
