@@ -16,7 +16,7 @@ def logistic_seconds(shape: Shape, _: Settings) -> float:
 
 def svm_seconds(shape: Shape, settings: Settings) -> float:
     whole = models.holds_gram(shape.rows, settings["kernel"])
-    return 0.006 + shape.rows**2 * (3e-8 + shape.columns * 4e-11 if whole else 2e-8 + shape.columns * 3e-10)
+    return 0.006 + shape.rows**2 * (3e-8 + shape.columns * 4e-11 if whole else 1.4e-8 + shape.columns * 2.2e-10)
 
 
 def svm_bytes(shape: Shape, settings: Settings) -> float:

@@ -52,8 +52,6 @@ class Desk:
         with suppress(StackvizError):  # a damaged experiment must not bar the way to the others
             if last := visitor.workspace.last():
                 desk.open(last.id)
-        if desk.shown is None:
-            desk.adopt(desk.shelf.study(desk.source, OPENING).on(Runner(n_jobs=1)).run(OPENING.stack))
         return desk
 
     def leave_out(self) -> None:
@@ -179,6 +177,9 @@ class Desk:
 
     def start_run(self) -> Job:
         study, source, spec, stack = self.study, self.source, self.settled, self.spec.stack
+
+        if self.spec == OPENING:
+            study = study.on(Runner(n_jobs=1))
 
         def run(job: Job) -> Shown:
             result = study.run(stack, job.progress, skip_failed=True)

@@ -39,8 +39,14 @@ def _catch_up(desk: Desk) -> None:
     job = desk.own_run()
     if job is None and desk.study.estimate(desk.stack, measured=False) <= AT_ONCE:
         job = desk.start_run()
+        waiting = st.empty()
+        if desk.shown is None:  # the browser takes a second to load its charts and tables, and can do so meanwhile
+            with waiting.container(height=1, border=False):
+                st.plotly_chart({"data": [{"x": []}]})
+                st.dataframe([])
         with st.spinner("Stacking"):  # a short wait keeps the page still, where a progress box would push it down
             job.wait(AT_ONCE)
+        waiting.empty()
         desk.collect()
     if job is None or job.error or job.cancelled:
         _offer(desk, job)
