@@ -97,6 +97,7 @@ def next_step(result: Predictions) -> Step | None:
         name = table.loss[table.high < 0].idxmin()
         return drop(name, f"the stack is better without it, by {metric.amount(-table.loss[name])}.")
     idle = table.index[(table.loss <= verdict(result).margin / 2) & (table.low <= 0)]
+    idle = idle.drop(verdict(result).best, errors="ignore")  # nobody should be told both to keep it and to drop it
     # Trimming is no use where the verdict already offers one learner in place of them all.
     if verdict(result).outcome in ("equal", "worse") or (len(idle) and len(result.learners) == 2):
         reason = "these learners add little to each other, so try another kind."
@@ -106,7 +107,7 @@ def next_step(result: Predictions) -> Step | None:
         return drop(name, f"it takes {share:.0%} of the training time, and the others cover for it.")
     else:
         name = table.loss.idxmax()
-        reason = f"every learner earns its place, {name} most ({metric.amount(table.loss[name])}), so try another kind."
+        reason = f"none is worth dropping, and {name} matters most ({metric.amount(table.loss[name])})."
     present = {learner.key for learner in result.stack.learners}
     fresh = next((key for key in KINDS if key not in present), None)
     return Step(f"Add {fresh}", reason, result.stack.but(learners=[*result.stack.learners, fresh])) if fresh else None

@@ -1,6 +1,5 @@
 """Workers take as long to import scikit-learn as this process does, so a few may do it at the same time."""
 
-import signal
 from argparse import Namespace
 
 MOST_EARLY = 4  # the rest are started once there is work for them
@@ -12,8 +11,4 @@ def head_start(arguments: Namespace) -> None:
         return
     from stackviz.engine.pool import LOCAL
 
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited, so Ctrl-C cannot catch a worker starting
-    try:
-        LOCAL.warm(min(LOCAL.width(arguments.jobs) - 1, MOST_EARLY))
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    LOCAL.warm(min(LOCAL.width(arguments.jobs) - 1, MOST_EARLY))

@@ -15,6 +15,7 @@ from stackviz.data.numbers import looks_like_number
 from stackviz.data.values import mostly_dates
 
 Columns = Mapping[str, pa.Array]
+MOST_IN_A_RIVAL = 40  # values; a column of ages is not worth a mention
 
 
 def guess_target(columns: Columns) -> tuple[str, str, str]:
@@ -32,7 +33,7 @@ def guess_target(columns: Columns) -> tuple[str, str, str]:
         note += f" Passed over {listed(passed)}, where the values do not look like classes."
     first, last = next(iter(columns)), list(columns)[-1]
     others = telling[:5] if named else [first, last] if is_placeholder(first) else []
-    if rivals := [name for name in others if name != target and _classes(columns[name])]:
+    if rivals := [name for name in others if name != target and 0 < len(_classes(columns[name])) <= MOST_IN_A_RIVAL]:
         note += f" Classes are also in {listed(rivals)}: choose the target if the guess is wrong."
     return target, why, note
 

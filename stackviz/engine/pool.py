@@ -9,12 +9,15 @@ import io
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import time
 import weakref
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from multiprocessing import resource_tracker
 from multiprocessing.util import Finalize
 from pathlib import Path
 from threading import Lock, Thread
@@ -43,7 +46,8 @@ class LocalWorker:
 
     def _start(self) -> None:
         self._executor = ProcessPoolExecutor(1, initializer=_settle_in, initargs=(os.getpid(),), env=ONE_THREAD)
-        self._executor.submit(int)  # loky starts its process at the first task
+        with _deaf_to_ctrl_c():
+            self._executor.submit(int)  # loky starts its process at the first task
 
     def submit(self, call: bytes, table: Parcel) -> "Future[Any]":
         try:
@@ -112,6 +116,20 @@ def remove_orphaned_folders() -> None:
         owner = folder.name.split("-")[2]
         if owner.isdigit() and not psutil.pid_exists(int(owner)):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A new process inherits this, so Ctrl-C cannot catch it with a traceback before it has settled in."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # loky would start it midway, and that unblocks the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _remove(path: Path) -> None:

@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import LocalCluster
 from playwright.sync_api import expect
 from sklearn.metrics import confusion_matrix
 
@@ -240,3 +241,16 @@ def test_a_learner_can_be_copied_and_limited_to_columns_that_are_then_ignored(se
     dashboard.go("Experiment")
     stack = QUICK.but(learners=[*QUICK.learners, sv.Learner("logistic", columns=["spend"], C=0.001, random_state=1)])
     follows(dashboard, sv.Study(sv.load(table, "churn", ignore="age"), n_jobs=1).run(stack))
+
+
+def test_the_dashboard_runs_its_fits_on_a_dask_cluster(serve, page, tmp_path):
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0", "dashboard": False}}
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", local_directory=tmp_path, **quiet) as own:
+        server = serve(STACKVIZ_SCHEDULER=own.scheduler_address)
+        result, url = saved(server, "wine")
+        dashboard = Dashboard(page, url)
+        dashboard.click("lda")
+        follows(dashboard, sv.Study(result.data, n_jobs=1).run(QUICK.but(learners=[*QUICK.learners, "lda"])))
+        assert own.scheduler.n_tasks >= 16
+        assert not server.family()[1:]  # it started no worker of its own
+        server.stop()

@@ -241,3 +241,19 @@ def test_memory_stays_flat_over_200_experiments(pool):
         tracemalloc.stop()
     one_table_of_predictions = 2000 * 2 * 8
     assert late - early < 30 * one_table_of_predictions / 4
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_does_not_catch_a_worker_that_is_starting():
+    code = """
+import os, signal, time
+from stackviz.engine.pool import LocalWorker
+signal.signal(signal.SIGINT, lambda *_: None)
+workers = [LocalWorker(), LocalWorker()]
+for _ in range(40):
+    os.killpg(0, signal.SIGINT)
+    time.sleep(0.01)
+print([worker._executor.submit(abs, -1).result() for worker in workers])
+"""
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, start_new_session=True)
+    assert (ran.stdout, ran.stderr) == ("[1, 1]\n", "")
