@@ -8,7 +8,7 @@ from pathlib import Path
 import joblib
 import psutil
 
-from benchmarks import automl, dashboard, estimates, scale, searching, speed, tour
+from benchmarks import automl, dashboard, estimates, reading, scale, searching, speed, tour
 from benchmarks.measuring import Bench, Figure, Row, Skipped, timed, warm_up
 
 # To add a benchmark, write a function from a `Bench` to `Figures` and name it here.
@@ -19,6 +19,7 @@ ROWS: dict[str, Row] = {
     "autogluon": automl.autogluon,
     "forest": scale.forest,
     "growth": scale.growth,
+    "reading": reading.reading,
     "led24": searching.led24,
     "subsets": searching.subsets,
     "estimate": estimates.estimates,

@@ -14,8 +14,7 @@ from stackviz.analysis.result import Result
 from stackviz.engine.meta import fit_meta, inner_table
 from stackviz.engine.progress import Progress
 from stackviz.errors import SettingError
-from stackviz.learners.stack import STACK, Stack
-from stackviz.study.default import SMALL
+from stackviz.learners.stack import STACK, Learner, Stack
 
 if TYPE_CHECKING:
     from stackviz.study.study import Study
@@ -104,22 +103,23 @@ def _winner(found: Comparison) -> Told:
 
 @_lesson("Alike against diverse learners")
 def diversity(bench: Bench) -> Told:
-    """Both teams are built around one learner, so that only its company differs."""
-    first, curved = "extra_trees", "svm" if len(bench.study.data) <= SMALL else "mlp"
-    teams = {"with two copies": Stack([first] * 3), "with two other kinds": Stack([first, curved, "knn"])}
-    found = bench.run({"extra trees alone": Stack([first], "mean"), **teams})
+    """Both teams are trees, and the diverse ones no better, so that any gain comes from diversity alone."""
+    teams = {"five alike trees": Learner("tree"), "five diverse trees": Learner("tree", max_features="sqrt")}
+    found = bench.run({"one tree": Stack(["tree"], "mean")} | {name: Stack([tree] * 5) for name, tree in teams.items()})
+    metric = found.metric
 
     def told(name: str) -> str:
-        correlation = found.results[name].error_correlation().iloc[0, 1:].mean()
-        errors = "there are no errors to compare" if np.isnan(correlation) else f"errors correlate at {correlation:.2f}"
-        score = found.metric.show(found.table.score[name])
-        return f"{errors}, and the stack scores {score}. {_closeness(found, name, found.reference)}"
+        result, stacked = found.results[name], found.table.score[name]
+        each = result.score_table([metric.key]).loc[result.learners, f"cv_{metric.key}"].mean()
+        correlation = result.error_correlation().to_numpy()[np.triu_indices(5, 1)].mean()
+        errors = "one makes no errors" if np.isnan(correlation) else f"their errors correlate at {correlation:.2f}"
+        gain = metric.number(metric.sign * (stacked - each), signed=True)
+        return f"average {metric.show(each)} and stack to {metric.show(stacked)}, a gain of {gain}; {errors}"
 
     alike, diverse = map(told, teams)
     sentence = (
-        f"Extra trees alone score {found.metric.show(found.table.score.iloc[0])} {found.metric.name}. A stack can mend "
-        f"only those of their mistakes that another learner avoids. With two copies under other seeds, {alike} "
-        f"With {curved} and knn, {diverse}"
+        f"A stack can mend a mistake only if some learner avoids it. In {metric.name}, five trees grown alike "
+        f"{alike}. Five trees made to split on random columns {diverse}."
     )
     return sentence, found.table, found.results
 
