@@ -1,6 +1,7 @@
 """Tables as CSV that a spreadsheet can open without running any of it."""
 
 import re
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -20,9 +21,10 @@ def to_csv(frame: pd.DataFrame, index: bool = False) -> bytes:
         if dtype.kind not in "fiubcMm":
             cells = frame.iloc[:, place].to_numpy(dtype=object)
             safe.isetitem(place, pd.Series(list(map(_defused, cells)), safe.index, dtype=object))
-    text: str = safe.to_csv(index=index, lineterminator="\n")
+    write = partial(safe.to_csv, index=index, chunksize=2000)  # pandas would take a wide table 20 rows at a time
+    text: str = write(lineterminator="\n")
     if "\r" in text:  # the writer quotes a carriage return only if lines end in one, and a bare one starts a row
-        text = safe.to_csv(index=index, lineterminator="\r\n")
+        text = write(lineterminator="\r\n")
     return text.encode(errors="backslashreplace")
 
 
