@@ -1,5 +1,8 @@
 """Brings the result up to date with the controls: at once if that is quick, else behind a Run button."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import streamlit as st
 
 from stackviz import plot
@@ -39,17 +42,24 @@ def _catch_up(desk: Desk) -> None:
     job = desk.own_run()
     if job is None and desk.study.estimate(desk.stack, measured=False) <= AT_ONCE:
         job = desk.start_run()
-        waiting = st.empty()
-        if desk.shown is None:  # the browser takes a second to load its charts and tables, and can do so meanwhile
-            with waiting.container(height=1, border=False):
-                st.plotly_chart({"data": [{"x": []}]})
-                st.dataframe([])
-        with st.spinner("Stacking"):  # a short wait keeps the page still, where a progress box would push it down
-            job.wait(AT_ONCE)
-        waiting.empty()
+        with _first_wait() if desk.shown is None else st.spinner("Stacking"):
+            job.wait(AT_ONCE)  # a short wait keeps the page still, where a progress box would push it down
         desk.collect()
     if job is None or job.error or job.cancelled:
         _offer(desk, job)
+
+
+@contextmanager
+def _first_wait() -> Iterator[None]:
+    """The browser takes a second to load its code for charts and tables, and hidden ones let it do so meanwhile."""
+    place = st.empty()
+    with place.container():
+        st.caption("Stacking…")
+        with st.container(height=1, border=False):
+            st.plotly_chart({"data": [{"x": []}]})
+            st.dataframe([])
+    yield
+    place.empty()
 
 
 def _offer(desk: Desk, job: Job | None) -> None:
