@@ -2,6 +2,8 @@
 
 from argparse import Namespace
 
+from stackviz.analysis.result import Result
+from stackviz.analysis.threshold import Threshold
 from stackviz.cli.bar import watched
 from stackviz.cli.experiment import spec_of, stack_of
 from stackviz.cli.given import check_outputs
@@ -28,21 +30,28 @@ def main(arguments: Namespace) -> None:
         untouched = spec.stack is None and stack == start  # then the study notes why it chose these learners
         result = study.run(None if untouched else stack, progress, arguments.skip_failed)
     decision = result.threshold(spec.threshold) if spec.threshold else None
-    if arguments.json:
-        print_json(as_json(result, decision))
-    else:
-        show(result, decision)
+    try:
+        if arguments.json:
+            print_json(as_json(result, decision))
+        else:
+            show(result, decision)
+    except BrokenPipeError:  # as under `| head`: the files are still wanted
+        _write_files(arguments, study, result, spec.threshold)
+        raise
+    _write_files(arguments, study, result, spec.threshold)
 
-    # Jinja, Plotly and skops are imported only by the runs that need them.
+
+def _write_files(arguments: Namespace, study: Study, result: Result, threshold: Threshold | None) -> None:
+    """Jinja, Plotly and skops are imported only by the runs that need them."""
     if arguments.report:
         from stackviz.export.report import report
 
-        report(result, arguments.report, spec.threshold)
+        report(result, arguments.report, threshold)
         Page(errors=True).line(f"Wrote the report to {arguments.report}")
     if arguments.save:
         from stackviz.export.model_file import save_model
 
         kept = result.verdict.alone if arguments.alone else result.stack
         with watched("Training on all rows") as progress:
-            save_model(study.fit(kept, spec.threshold, progress), arguments.save)
-        Page(errors=True).line(f"Saved {kept}, trained on all {len(data):,} rows, to {arguments.save}")
+            save_model(study.fit(kept, threshold, progress), arguments.save)
+        Page(errors=True).line(f"Saved {kept}, trained on all {len(study.data):,} rows, to {arguments.save}")

@@ -49,3 +49,11 @@ def read_until(screen, text):
     while text not in shown:
         shown += os.read(screen, 4096)
     return shown
+
+
+def test_the_model_is_saved_even_if_nobody_reads_the_scores(tmp_path):
+    command = [*COMMAND, "run", "iris", "--learners", "lda", "--save", tmp_path / "iris.skops"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert b"Traceback" not in process.stderr.read()
+    assert list(sv.load_model(tmp_path / "iris.skops").classes_) == ["setosa", "versicolor", "virginica"]
