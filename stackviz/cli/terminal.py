@@ -16,12 +16,17 @@ from stackviz.cli.text import printable
 UNLIMITED = 10_000  # columns, for a pipe or a file
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit on the spot, before a model is saved
+
+
 class Page:
     """Standard output or standard error."""
 
     def __init__(self, errors: bool = False) -> None:
         stream = sys.stderr if errors else sys.stdout
-        self.console = Console(file=stream, width=None if stream.isatty() else UNLIMITED)
+        self.console = _Console(file=stream, width=None if stream.isatty() else UNLIMITED)
 
     def line(self, text: str = "", lead: str = "", style: str = "") -> None:
         """A paragraph, with its `lead` in bold."""

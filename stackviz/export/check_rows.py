@@ -31,5 +31,8 @@ def _cells(column: Column, random: np.random.Generator) -> list[Cell]:
             levels = column.categories or (None,)
             return [levels[at] for at in random.integers(len(levels), size=ROWS)]
         case "date":
-            return [str(np.datetime64("2005-01-01") + days) for days in random.integers(9000, size=ROWS)]
+            return [
+                str(np.datetime64("2005-01-01") + np.timedelta64(days, "D"))
+                for days in random.integers(9000, size=ROWS)
+            ]
     return [" ".join(random.choice(WORDS, 5)) for _ in range(ROWS)]

@@ -144,7 +144,9 @@ class Store:
     def _connect(self) -> sqlite3.Connection:
         """A connection for each use costs little, and any thread may have one."""
         with _CREATING:
-            db = sqlite3.connect(f"{self._index.as_uri()}?mode=rw", WAIT_SECONDS, isolation_level=None, uri=True)
+            db = sqlite3.connect(
+                f"{self._index.as_uri()}?mode=rw", timeout=WAIT_SECONDS, isolation_level=None, uri=True
+            )
         db.row_factory = sqlite3.Row
         db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
         return db
