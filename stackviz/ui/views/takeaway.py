@@ -38,6 +38,7 @@ def show(shown: Shown) -> None:
 def _code(spec: Spec) -> None:
     python, command = st.tabs(["Python", "Command line"])
     with python:
+        st.markdown("Run this in the folder that holds the data, to get the same numbers.")
         st.code(text := script(spec), "python")
         st.download_button("Download experiment.py", text, "experiment.py", on_click="ignore")
     with command:
