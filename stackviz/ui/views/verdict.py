@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import STACK
 from stackviz.ui import show as put
@@ -26,19 +27,19 @@ def show(desk: Desk, result: Result) -> Any:
         words.markdown(f"#### {MARKS[verdict.outcome]} {put.literal(verdict.headline)}", anchors=False)
         words.markdown(put.literal(verdict.reason[0].upper() + verdict.reason[1:]))
         with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
-            score, _, high = result.judge().interval(result.said(STACK))
             nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
-            _figure("Stack", metric.show(score), f"give or take {metric.number(high - score)}", nested)
+            _figure("Stack", *_score(result, "cv"), nested)
             if verdict.stacked:
                 blind = "Each fold picks its best learner without seeing the scored rows, as you would have to."
                 _figure("Best learner", metric.show(verdict.rival_score), "picked in each fold", blind)
             if result.has_test:
-                test = result.judge("test").interval(result.said(STACK, "test"))
-                aside = "The stack on rows that were set aside before anything else."
-                _figure(
-                    "Test rows", metric.show(test.value), f"give or take {metric.number(test.high - test.value)}", aside
-                )
+                _figure("Test rows", *_score(result, "test"), "The stack on rows that were set aside at the start.")
         return st.container(horizontal=True, vertical_alignment="center")
+
+
+def _score(result: Result, rows: Rows) -> tuple[str, str]:
+    score, _, high = result.judge(rows).interval(result.said(STACK, rows))
+    return result.metric.show(score), f"give or take {result.metric.number(high - score)}" if high > score else ""
 
 
 def _figure(label: str, value: str, detail: str, help: str) -> None:
