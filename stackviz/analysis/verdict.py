@@ -70,6 +70,11 @@ class Verdict:
         return f"the stack {change} {rival}, but its true gain could be {span}. It {cost}."
 
     @property
+    def explanation(self) -> str:
+        """The reason as a sentence of its own, to stand under the headline."""
+        return self.reason[0].upper() + self.reason[1:]
+
+    @property
     def _rival(self) -> str:
         """The learners that were really measured against, which need not be the one recommended."""
         picks = [name for name, _ in Counter(self.picks).most_common()]

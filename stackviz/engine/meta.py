@@ -126,7 +126,11 @@ def cross_predicted(meta: str | Member, table: Table, rows: Ints, said: Sequence
 
     Good for choosing between options inside a fold, and never reported: the base models saw these labels.
     """
-    parts = np.unique(units, return_inverse=True)[1] % 3
+    return predicted_by_part(meta, table, rows, said, np.unique(units, return_inverse=True)[1] % 3)
+
+
+def predicted_by_part(meta: str | Member, table: Table, rows: Ints, said: Sequence[Floats], parts: Ints) -> Floats:
+    """Each part of the rows as predicted by a meta learner trained on the other parts."""
     answers = np.empty((len(rows), table.classes))
     for part in np.unique(parts):
         held = np.flatnonzero(parts == part)

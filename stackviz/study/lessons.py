@@ -11,7 +11,7 @@ from stackviz.analysis.compare import Comparison, compare
 from stackviz.analysis.judge import Interval
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.result import Result
-from stackviz.engine.meta import fit_meta, inner_table
+from stackviz.engine.meta import inner_table, predicted_by_part
 from stackviz.engine.progress import Progress
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Learner, Stack
@@ -210,8 +210,5 @@ def shortcut(result: Result) -> Interval:
     plan, level = result.plan, result.plan.final
     said, rows = inner_table(plan, list(result.fits.values()), level, result.stack.features), level.inner_rows
     parts = plan.fold_ids[rows] if len(np.unique(plan.fold_ids[rows])) > 1 else np.arange(len(rows)) % 2
-    order, answers = np.argsort(parts, kind="stable"), []
-    for part in np.unique(parts):
-        known, new = ([one[mask] for one in said] for mask in (parts != part, parts == part))
-        answers.append(fit_meta(result.meta, result.table, rows[parts != part], known, rows[parts == part], new))
-    return result.judge_of(rows[order], parts[order]).interval(np.vstack([fit.probabilities for fit in answers]))
+    order, answers = np.argsort(parts, kind="stable"), predicted_by_part(result.meta, result.table, rows, said, parts)
+    return result.judge_of(rows[order], parts[order]).interval(answers[order])

@@ -1,6 +1,6 @@
 """One browser tab's state: what the controls say, and the result on screen. Widgets only mirror it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -125,24 +125,25 @@ class Desk:
     def use(self, stack: Stack | None) -> None:
         self.spec = self.spec.but(stack=stack)
 
-    def set_roles(self, changes: Mapping[str, str | None]) -> None:
-        """Give columns a role, or with None leave it to be guessed. One column at most holds each special role."""
+    def set_role(self, name: str, role: str | None) -> None:
+        """Give a column a role, or with None leave it to be guessed. One column at most holds each special role."""
         options = self.spec.options
         roles: dict[str, str] = dict.fromkeys(options.ignore, "ignored") | options.roles
         special = {role: getattr(options, role) for role in ("target", "group", "time")}
-        for name, role in changes.items():
-            roles.pop(name, None)
-            special = {own: None if held == name else held for own, held in special.items()}
-            if role in special:
-                special |= {role: name} | ({} if role == "target" else {"time" if role == "group" else "group": None})
-            elif role:
-                roles[name] = role
+        special = {own: None if held == name else held for own, held in special.items()}
+        roles.pop(name, None)
+        if role in ("group", "time"):  # rows are split one way or the other
+            special |= {"group": None, "time": None}
+        if role in special:
+            special[role] = name
+        elif role:
+            roles[name] = role
         if special["target"] != options.target:
             special |= {"positive": None, "no_label": None}
             self.spec = self.spec.but(threshold=None)
         self.edit_options(roles=roles, ignore=(), **special)
-        gone = {name for name, role in changes.items() if role and role not in FEATURE_ROLES}
-        self._limit_columns(lambda column: column not in gone)
+        if role and role not in FEATURE_ROLES:
+            self._limit_columns(lambda column: column != name)
 
     def _limit_columns(self, kept: Callable[[str], bool]) -> None:
         """Take columns that are gone from the learners that were limited to them. One left with none sees all."""

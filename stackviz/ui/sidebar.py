@@ -10,7 +10,7 @@ import streamlit as st
 from stackviz.data import BUILTINS, Knob, Upload
 from stackviz.engine.design import MOST_FOLDS
 from stackviz.errors import StackvizError
-from stackviz.learners.catalogue import CATALOGUE, installed
+from stackviz.learners.catalogue import CATALOGUE
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.stack import Learner
 from stackviz.study import Spec
@@ -99,7 +99,7 @@ def _target(desk: Desk) -> None:
         st.selectbox,
         "Target",
         target if target in columns else None,
-        lambda name: desk.set_roles({name: "target"}),
+        lambda name: desk.set_role(name, "target"),
         options=columns,
         placeholder="The column to predict",
     )
@@ -108,7 +108,7 @@ def _target(desk: Desk) -> None:
 def _recipe(desk: Desk) -> None:
     stack, folds = desk.stack, desk.spec.design.folds
     chosen = Counter(learner.key for learner in stack.learners)
-    offered = [key for key in CATALOGUE if key in installed() or key in chosen]
+    offered = [key for key, entry in CATALOGUE.items() if key in chosen or entry.installed]
 
     def pick(keys: list[str]) -> None:
         kept = [learner for learner in stack.learners if learner.key in keys]
@@ -170,7 +170,7 @@ def _split_by(desk: Desk, role: str, label: str, help: str) -> None:
         st.selectbox,
         label,
         held if held in columns else None,
-        lambda name: desk.set_roles({name: role} if name else {held: None}),
+        lambda name: desk.set_role(name, role) if name else desk.set_role(held, None),
         options=columns,
         index=None,
         placeholder="Choose a column",

@@ -96,7 +96,7 @@ def _columns(desk: Desk, data: Dataset | None) -> None:
             st.selectbox,
             "Role",
             column and column.role,
-            lambda role: desk.set_roles({name: role}),
+            lambda role: desk.set_role(name, role),
             options=get_args(Role),
             help="A *group* stays on one side of every split. A *time* column makes splits run from past to future.",
         )

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from stackviz.analysis.metrics import METRICS
+from stackviz.data.notes import count
 from stackviz.ui import show as put
 from stackviz.ui.controls import mirror
 from stackviz.ui.desk import Desk, Shown
@@ -58,7 +59,7 @@ def _heading(desk: Desk, shown: Shown) -> None:
             st.subheader(put.literal(takeaway.title_of(shown)), anchor=False)
             st.caption(put.literal(" · ".join(facts)))
         if result.notes:
-            with st.popover(f"{len(result.notes)} note{'s' * (len(result.notes) > 1)}", type="tertiary"):
+            with st.popover(count(len(result.notes), "note"), type="tertiary"):
                 put.notes(result.notes)
         mirror(
             st.selectbox,

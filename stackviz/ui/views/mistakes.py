@@ -8,6 +8,7 @@ import streamlit as st
 from stackviz import plot
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
+from stackviz.data.notes import count
 from stackviz.ui import show as put
 from stackviz.ui.controls import choice
 from stackviz.ui.desk import Desk
@@ -41,8 +42,8 @@ def choose_rows(result: Result) -> Rows:
 def cell(result: Result, true: Any, predicted: Any, name: str, rows: Rows) -> None:
     found = result.cell_rows(true, predicted, name, rows)
     with st.container(border=True, key="cell"):
-        count = f"{len(found):,} row{'s' * (len(found) != 1)}"
-        st.markdown(put.literal(f"{count} of class {true} that {name} called {predicted}, the most confident first."))
+        size = count(len(found), "row")
+        st.markdown(put.literal(f"{size} of class {true} that {name} called {predicted}, the most confident first."))
         _rows(result, found, "cell")
 
 

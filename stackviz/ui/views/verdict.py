@@ -25,7 +25,7 @@ def show(desk: Desk, result: Result) -> Any:
     with st.container(border=True, key="verdict", gap="xsmall"):
         words, figures = st.columns([4, 3], vertical_alignment="center", gap="medium")
         words.markdown(f"#### {MARKS[verdict.outcome]} {put.literal(verdict.headline)}", anchors=False)
-        words.markdown(put.literal(verdict.reason[0].upper() + verdict.reason[1:]))
+        words.markdown(put.literal(verdict.explanation))
         with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
             nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
             _figure("Stack", *_score(result, "cv"), nested)
