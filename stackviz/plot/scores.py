@@ -21,7 +21,7 @@ def fold_scores(result: Result, metric: str | None = None) -> go.Figure:
         for mean, spread in zip(means, table.std(), strict=True)
     ]
     missing = int(table.isna().all(axis=1).sum())
-    undefined = f" {shown.title} is undefined in {missing} of the folds, which hold one class." * bool(missing)
+    undefined = f" {shown.title} is undefined in {missing} of the folds." * bool(missing)
     layout = _with_baseline(table, result.baseline(), shown)
     stack_row = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": len(notes) - 1.5, "y1": len(notes) - 0.5}
     layout["shapes"].append(stack_row | {"fillcolor": style.faded(style.ACCENT, 0.1), "line": {"width": 0}})
