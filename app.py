@@ -2,6 +2,6 @@
 
 import streamlit as st
 
-from stackviz.ui import server
+from stackviz.ui.serving import server
 
 app = st.App(server.SCRIPT, **server.prepare())

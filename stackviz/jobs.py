@@ -11,8 +11,8 @@ from typing import Any
 from stackviz.engine.progress import Progress
 from stackviz.errors import CancelledError, SettingError, StackvizError
 
-MOST_RUNNING = 6
-MOST_KEPT = 12  # finished jobs, whose answers hold memory
+MAX_RUNNING = 6
+MAX_KEPT = 12  # finished jobs, whose answers hold memory
 
 
 @dataclass(eq=False)
@@ -69,9 +69,9 @@ class Jobs:
         with self._lock:
             if (job := self._jobs.get(key)) and job.running:
                 return job
-            if sum(job.running for job in self._jobs.values()) >= MOST_RUNNING:
-                raise SettingError(f"{MOST_RUNNING} jobs are running already. Cancel one, or wait for it.")
-            for old in [old for old, job in self._jobs.items() if not job.running][:-MOST_KEPT]:
+            if sum(job.running for job in self._jobs.values()) >= MAX_RUNNING:
+                raise SettingError(f"{MAX_RUNNING} jobs are running already. Cancel one, or wait for it.")
+            for old in [old for old, job in self._jobs.items() if not job.running][:-MAX_KEPT]:
                 del self._jobs[old]
             self._jobs.pop(key, None)
             self._jobs[key] = job = Job(key, label)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stackviz.analysis.judge import Interval
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.mistakes import listed
 from stackviz.analysis.predictions import Predictions
 from stackviz.analysis.result import Result
+from stackviz.analysis.scorer import Interval
 from stackviz.analysis.verdict import margin_of, outcome_of
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Learner
@@ -36,11 +36,13 @@ class Comparison:
         """Each stack's nested score and, where it is paired, its gain over the reference; both with intervals."""
         reference, rows = self.results[self.reference], []
         for name, result in self.results.items():
-            gain, said = Interval(np.nan, np.nan, np.nan), result.said(STACK)
+            gain, predictions = Interval(np.nan, np.nan, np.nan), result.outputs(STACK)
             if self.paired(name):
-                (gain,) = reference.judge().gains([said], reference.said(STACK))
-            test = result.judge("test").score(result.said(STACK, "test")) if result.has_test else np.nan
-            rows.append([*result.judge().interval(said), test, self.paired(name), *gain, *result.times().loc[STACK]])
+                (gain,) = reference.scorer().gains([predictions], reference.outputs(STACK))
+            test = result.scorer("test").score(result.outputs(STACK, "test")) if result.has_test else np.nan
+            rows.append(
+                [*result.scorer().interval(predictions), test, self.paired(name), *gain, *result.times().loc[STACK]]
+            )
         columns = "score low high test_score paired gain gain_low gain_high fit_seconds predict_seconds"
         return pd.DataFrame(rows, index=list(self.results), columns=columns.split())
 

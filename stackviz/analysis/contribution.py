@@ -10,13 +10,13 @@ from stackviz.analysis.scores import times
 from stackviz.analysis.verdict import verdict
 from stackviz.arrays import Floats, thinned
 from stackviz.engine.meta import fit_meta, inner_table, scored_table
+from stackviz.engine.meta_learners import POOL, MetaLearner
 from stackviz.engine.threads import one_thread
 from stackviz.learners.entry import Shape
-from stackviz.learners.recipe import Member
 from stackviz.learners.stack import Stack
 
 KINDS = ("boosting", "extra_trees", "logistic", "mlp", "knn", "svm")  # to suggest, in this order
-MOST_CELLS = 150_000  # of a meta learner's table, when it is trained once for every learner left out
+MAX_CELLS = 150_000  # of a meta learner's table, when it is trained once for every learner left out
 PATIENCE = 3.0  # seconds for all those fits; a slower meta learner is stood in for
 
 
@@ -33,17 +33,18 @@ def weights(result: Predictions) -> pd.DataFrame:
 
 
 def _rows_for_dropping(result: Predictions) -> int:
-    return max(2000, MOST_CELLS // (len(result.learners) * len(result.classes)))
+    return max(2000, MAX_CELLS // (len(result.learners) * len(result.classes)))
 
 
-def dropping_meta(result: Predictions) -> str | Member:
+def dropping_meta(result: Predictions) -> MetaLearner:
     """The meta learner behind `drop_one`: the stack's own, or `pool` if that would take too long."""
-    if isinstance(result.meta, str):
+    if result.meta.is_combiner:
         return result.meta
-    learners, classes = len(result.learners), len(result.classes)
-    columns = learners * (1 if classes == 2 else classes) + result.stack.passthrough * result.data.features.shape[1]
-    shape = Shape(min(len(result.plan.final.inner_rows), _rows_for_dropping(result)), columns, classes)
-    return "pool" if result.meta.seconds(shape) * (learners + 1) * len(result.plan.outer) > PATIENCE else result.meta
+    n_learners = len(result.learners)
+    n_rows = min(len(result.plan.final.inner_rows), _rows_for_dropping(result))
+    shape = Shape(n_rows, result.data.features.shape[1], result.data.task.n_outputs)
+    n_fits = (n_learners + 1) * len(result.plan.outer)
+    return POOL if n_fits * result.meta.seconds(n_learners, shape) > PATIENCE else result.meta
 
 
 @remembered
@@ -53,21 +54,23 @@ def drop_one(result: Predictions) -> pd.DataFrame:
     plan, stack, fits, meta = result.plan, result.stack, list(result.fits.values()), dropping_meta(result)
     if len(fits) < 2:
         return pd.DataFrame(columns=["loss", "low", "high"], dtype=float)
-    judge, _ = result.sample()
+    scorer, _ = result.sample()
     everyone = list(range(len(fits)))
     teams = [everyone, *([i for i in everyone if i != out] for out in everyone)]
     answers: list[list[Floats]] = [[] for _ in teams]
-    for part in judge.parts:
-        level, asked = plan.outer[judge.folds[part.start]], judge.rows[part]
-        at = thinned(np.arange(len(level.inner_rows)), _rows_for_dropping(result))
-        inner = [said[at] for said in inner_table(plan, fits, level, stack.features)]
-        places = level.scored.searchsorted(asked)
-        scored = [said[places] for said in scored_table(plan, fits, level, stack.features, stack.final)]
+    for part in scorer.parts:
+        outer_fold, asked = plan.outer[scorer.folds[part.start]], scorer.rows[part]
+        at = thinned(np.arange(len(outer_fold.inner_rows)), _rows_for_dropping(result))
+        inner = [predictions[at] for predictions in inner_table(plan, fits, outer_fold, stack.features)]
+        places = outer_fold.scored.searchsorted(asked)
+        scored = [
+            predictions[places] for predictions in scored_table(plan, fits, outer_fold, stack.features, stack.final)
+        ]
         for team, own in zip(teams, answers, strict=True):
             known, new = [inner[i] for i in team], [scored[i] for i in team]
-            own.append(fit_meta(meta, result.table, level.inner_rows[at], known, asked, new).probabilities)
+            own.append(fit_meta(meta, result.table, outer_fold.inner_rows[at], known, asked, new).predictions)
     whole, *without = map(np.vstack, answers)
-    losses = [(-gain + 0.0, -high, -low) for gain, low, high in judge.gains(without, whole)]
+    losses = [(-gain + 0.0, -high, -low) for gain, low, high in scorer.gains(without, whole)]
     return pd.DataFrame(losses, index=result.learners, columns=["loss", "low", "high"])
 
 

@@ -10,7 +10,7 @@ from stackviz.analysis.predictions import Predictions, Rows, remembered
 from stackviz.arrays import Bools, Floats
 from stackviz.errors import SettingError
 
-MOST_POINTS = 250
+MAX_POINTS = 250
 BINS = 10
 
 
@@ -40,9 +40,9 @@ class Cuts(NamedTuple):
     def thinned(self) -> "Cuts":
         """Evenly spaced along the ROC curve, so that its steep start survives."""
         along = self.recall + self.false_alarms / max(self.false_alarms[-1], 1)
-        if len(along) <= MOST_POINTS:
+        if len(along) <= MAX_POINTS:
             return self
-        at = np.unique(along.searchsorted(np.linspace(0, along[-1], MOST_POINTS)))
+        at = np.unique(along.searchsorted(np.linspace(0, along[-1], MAX_POINTS)))
         return Cuts(*(column[at] for column in self))
 
 
@@ -104,8 +104,8 @@ def curve(result: Predictions, kind: str = "roc", rows: Rows = "cv") -> pd.DataF
     """The points of one of `CURVES` for each learner and the stack: columns `learner`, `x` and `y`."""
     if kind not in CURVES:
         raise SettingError(f"There is no curve {kind!r}. Choose from: {', '.join(CURVES)}.")
-    inside, lines = result.judge(rows).y == result.positive, []
+    inside, lines = result.scorer(rows).y == result.positive, []
     for name in result.names:
-        x, y = CURVES[kind].points(inside, result.said(name, rows)[:, result.positive])
+        x, y = CURVES[kind].points(inside, result.outputs(name, rows)[:, result.positive])
         lines.append(pd.DataFrame({"learner": name, "x": x, "y": y}))
     return pd.concat(lines, ignore_index=True)

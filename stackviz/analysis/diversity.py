@@ -23,7 +23,7 @@ class Measure(NamedTuple):
 
 def wrong(result: Predictions) -> Bools:
     """(learners, rows)."""
-    return np.array([result.guesses(name) != result.judge().y for name in result.learners])
+    return np.array([result.guesses(name) != result.scorer().y for name in result.learners])
 
 
 def _four_ways(result: Predictions) -> tuple[Floats, Floats, Floats, Floats]:
@@ -39,9 +39,9 @@ def _from_counts(formula: Callable[..., Any]) -> Callable[[Predictions], Floats]
 
 
 def _residual_correlation(result: Predictions) -> Any:
-    judge, at = result.sample()
-    truth = one_hot(judge.y, len(result.classes))
-    residuals = [truth - result.said(name)[at] for name in result.learners]
+    scorer, at = result.sample()
+    truth = one_hot(scorer.y, len(result.classes))
+    residuals = [truth - result.outputs(name)[at] for name in result.learners]
     return np.atleast_2d(np.corrcoef([(one - one.mean(axis=0)).ravel() for one in residuals]))
 
 
@@ -103,7 +103,7 @@ def clustered(result: Predictions) -> list[str]:
 
 def agreement(result: Predictions, first: str, second: str) -> pd.DataFrame:
     """The four-way table of two learners being right or wrong."""
-    one, other = (result.guesses(name) != result.judge().y for name in (first, second))
+    one, other = (result.guesses(name) != result.scorer().y for name in (first, second))
     counts = np.bincount(2 * one + other, minlength=4).reshape(2, 2)
     return pd.DataFrame(counts, *(pd.Index(["right", "wrong"], name=name) for name in (first, second)))
 
@@ -111,15 +111,15 @@ def agreement(result: Predictions, first: str, second: str) -> pd.DataFrame:
 @remembered
 def pair_gains(result: Predictions) -> pd.DataFrame:
     """For each pair: its error correlation, and what its plain average gains over the better of the two."""
-    (judge, at), correlation, sign = result.sample(), error_correlation(result), result.metric.sign
-    said = {name: result.said(name)[at] for name in result.learners}
-    alone = {name: sign * judge.score(own) for name, own in said.items()}
+    (scorer, at), correlation, sign = result.sample(), error_correlation(result), result.metric.sign
+    predictions = {name: result.outputs(name)[at] for name in result.learners}
+    alone = {name: sign * scorer.score(own) for name, own in predictions.items()}
     pairs = [
         (
             a,
             b,
             correlation.loc[a, b],
-            sign * judge.score((said[a] + said[b]) / 2) - np.fmax(alone[a], alone[b]),
+            sign * scorer.score((predictions[a] + predictions[b]) / 2) - np.fmax(alone[a], alone[b]),
         )
         for a, b in combinations(result.learners, 2)
     ]

@@ -23,7 +23,7 @@ class Metric:
     description: str
     unit: Literal["points", "score", "loss"]
 
-    def tally(self, y: Ints, said: Floats, positive: int) -> Floats:
+    def tally(self, y: Ints, predictions: Floats, positive: int) -> Floats:
         raise NotImplementedError
 
     def finish(self, tally: Floats) -> Any:
@@ -31,7 +31,7 @@ class Metric:
         with np.errstate(invalid="ignore", divide="ignore"):
             return tally[..., 0] / tally[..., 1]
 
-    def influence(self, y: Ints, said: Floats, positive: int, total: Floats) -> Floats:
+    def influence(self, y: Ints, predictions: Floats, positive: int, total: Floats) -> Floats:
         """For the rows of one fold, given the tally of all folds."""
         raise NotImplementedError
 
@@ -69,11 +69,11 @@ class Metric:
 class RowMean(Metric):
     of_row: Callable[[Ints, Floats], Floats]
 
-    def tally(self, y: Ints, said: Floats, positive: int) -> Floats:
-        return np.array([self.of_row(y, said).sum(), len(y)], dtype=float)
+    def tally(self, y: Ints, predictions: Floats, positive: int) -> Floats:
+        return np.array([self.of_row(y, predictions).sum(), len(y)], dtype=float)
 
-    def influence(self, y: Ints, said: Floats, positive: int, total: Floats) -> Floats:
-        return np.asarray((self.of_row(y, said) - self.finish(total)) / total[1])
+    def influence(self, y: Ints, predictions: Floats, positive: int, total: Floats) -> Floats:
+        return np.asarray((self.of_row(y, predictions) - self.finish(total)) / total[1])
 
 
 @dataclass(frozen=True)
@@ -82,16 +82,16 @@ class FromCounts(Metric):
 
     of_counts: Callable[[Floats, Floats, Floats], Any]
 
-    def tally(self, y: Ints, said: Floats, positive: int) -> Floats:
-        guess, classes = said.argmax(axis=1), said.shape[1]
+    def tally(self, y: Ints, predictions: Floats, positive: int) -> Floats:
+        guess, classes = predictions.argmax(axis=1), predictions.shape[1]
         return np.concatenate([np.bincount(codes, minlength=classes) for codes in (y[guess == y], y, guess)]) * 1.0
 
     def finish(self, tally: Floats) -> Any:
         with np.errstate(invalid="ignore", divide="ignore"):
             return self.of_counts(*np.split(tally, 3, axis=-1))
 
-    def influence(self, y: Ints, said: Floats, positive: int, total: Floats) -> Floats:
-        (right, true, given), guess = self._slopes(total), said.argmax(axis=1)
+    def influence(self, y: Ints, predictions: Floats, positive: int, total: Floats) -> Floats:
+        (right, true, given), guess = self._slopes(total), predictions.argmax(axis=1)
         return np.asarray(right[y] * (guess == y) + true[y] + given[guess])
 
     def grain(self, total: Floats) -> float:
@@ -110,26 +110,26 @@ class Ranking(Metric):
     of_ranks: Callable[[Floats, Floats], float]  # from the sorted scores of the class's rows, and of the others
     pull: Callable[[Floats, Any, float], Floats]
 
-    def tally(self, y: Ints, said: Floats, positive: int) -> Floats:
+    def tally(self, y: Ints, predictions: Floats, positive: int) -> Floats:
         """Each class's score, then whether it has one."""
-        found = np.zeros((2, said.shape[1]))
-        for c in _rankable(y, said, positive):
-            found[:, c] = self.of_ranks(*_sides(said[:, c], y == c)), 1
+        found = np.zeros((2, predictions.shape[1]))
+        for c in _rankable(y, predictions, positive):
+            found[:, c] = self.of_ranks(*_sides(predictions[:, c], y == c)), 1
         return found.ravel()
 
     def finish(self, tally: Floats) -> Any:
         return super().finish(tally.reshape(*tally.shape[:-1], 2, -1).sum(axis=-1))
 
-    def influence(self, y: Ints, said: Floats, positive: int, total: Floats) -> Floats:
+    def influence(self, y: Ints, predictions: Floats, positive: int, total: Floats) -> Floats:
         # Measured from the class's mean over all folds: a fold with one row of a class has no spread of its own.
         (sums, counts), pull = np.split(total, 2), np.zeros(len(y))
-        for c in _rankable(y, said, positive):
-            pull += self.pull(said[:, c], y == c, sums[c] / counts[c]) / counts.sum()
+        for c in _rankable(y, predictions, positive):
+            pull += self.pull(predictions[:, c], y == c, sums[c] / counts[c]) / counts.sum()
         return pull
 
 
-def _rankable(y: Ints, said: Floats, positive: int) -> list[int]:
-    counts = np.bincount(y, minlength=said.shape[1])
+def _rankable(y: Ints, predictions: Floats, positive: int) -> list[int]:
+    counts = np.bincount(y, minlength=predictions.shape[1])
     return [c for c in ([positive] if len(counts) == 2 else range(len(counts))) if 0 < counts[c] < len(y)]
 
 
@@ -178,14 +178,14 @@ def _matthews(right: Floats, true: Floats, given: Floats) -> Any:
     return (right.sum(axis=-1) * rows - (true * given).sum(axis=-1)) / np.sqrt(spread(true) * spread(given))
 
 
-def on_truth(y: Ints, said: Floats) -> Floats:
+def on_truth(y: Ints, predictions: Floats) -> Floats:
     """The probability given to each row's true class."""
-    return said[np.arange(len(y)), y]
+    return predictions[np.arange(len(y)), y]
 
 
-def _brier(y: Ints, said: Floats) -> Floats:
-    squares = np.einsum("nc,nc->n", said, said) - 2 * on_truth(y, said) + 1
-    return np.asarray(squares / 2 if said.shape[1] == 2 else squares)
+def _brier(y: Ints, predictions: Floats) -> Floats:
+    squares = np.einsum("nc,nc->n", predictions, predictions) - 2 * on_truth(y, predictions) + 1
+    return np.asarray(squares / 2 if predictions.shape[1] == 2 else squares)
 
 
 PROPER = ("f1_macro", "mcc", "brier")  # titles that keep their capital
@@ -205,7 +205,7 @@ METRICS: dict[str, Metric] = {
         Ranking("average_precision", "Average precision", "Precision, averaged over all recalls.", "score",
                 lambda hits, others: _precisions(hits, others)[0].mean(), _precision_pull),
         RowMean("log_loss", "Log loss", "Surprise at the true class; lower is better.", "loss",
-                lambda y, said: -np.log(np.maximum(on_truth(y, said), CLIP))),
+                lambda y, predictions: -np.log(np.maximum(on_truth(y, predictions), CLIP))),
         RowMean("brier", "Brier score", "Squared error of the probabilities; lower is better.", "loss", _brier),
     )
 }  # fmt: skip

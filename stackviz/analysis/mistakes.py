@@ -27,12 +27,12 @@ class Trace(NamedTuple):
 
 
 def listed(result: Predictions, at: Ints, name: str = STACK, rows: Rows = "cv", **more: Any) -> pd.DataFrame:
-    judge = result.judge(rows)
-    own = result.data.frame.take(judge.rows[at]).drop(columns=result.data.target)
+    scorer = result.scorer(rows)
+    own = result.data.frame.take(scorer.rows[at]).drop(columns=result.data.target)
     front = {
-        "true": result.classes[judge.y[at]],
+        "true": result.classes[scorer.y[at]],
         "predicted": result.classes[result.guesses(name, rows)[at]],
-        "confidence": result.said(name, rows)[at].max(axis=1),
+        "confidence": result.outputs(name, rows)[at].max(axis=1),
         **more,
     }
     own = own.rename(columns={column: f"{column} (data)" for column in front})
@@ -41,19 +41,19 @@ def listed(result: Predictions, at: Ints, name: str = STACK, rows: Rows = "cv", 
 
 def _surest_first(result: Predictions, chosen: Any, name: str = STACK, rows: Rows = "cv") -> Ints:
     at = np.flatnonzero(chosen)
-    return at[np.argsort(-result.said(name, rows)[at].max(axis=1), kind="stable")]
+    return at[np.argsort(-result.outputs(name, rows)[at].max(axis=1), kind="stable")]
 
 
 def cell_rows(result: Predictions, true: Any, predicted: Any, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
     """The rows in one cell of a confusion matrix, the most confident first."""
-    chosen = result.judge(rows).y == result.class_code(true)
+    chosen = result.scorer(rows).y == result.class_code(true)
     chosen &= result.guesses(name, rows) == result.class_code(predicted)
     return listed(result, _surest_first(result, chosen, name, rows), name, rows)
 
 
 def changed_rows(result: Predictions) -> pd.DataFrame:
     """Rows that the stack rescued or broke, against the best single learner of their fold."""
-    y, other = result.judge().y, rival(result).said.argmax(axis=1)
+    y, other = result.scorer().y, rival(result).outputs.argmax(axis=1)
     right = result.guesses(STACK) == y
     at = _surest_first(result, right != (other == y))
     change = np.where(right[at], "rescued", "broken")
@@ -63,16 +63,16 @@ def changed_rows(result: Predictions) -> pd.DataFrame:
 @remembered
 def mistake_map(result: Predictions) -> pd.DataFrame:
     """Whether each learner and the stack was wrong, for every row that any was wrong on, hardest first."""
-    judge, errors = result.judge(), wrong(result)
-    stack = result.guesses(STACK) != judge.y
+    scorer, errors = result.scorer(), wrong(result)
+    stack = result.guesses(STACK) != scorer.y
     at = np.flatnonzero(errors.any(axis=0) | stack)
     at = at[np.lexsort((*~errors[::-1, at], ~stack[at], -errors[:, at].sum(axis=0)))]
-    return pd.DataFrame(np.vstack([errors, stack]).T[at], result.data.frame.index[judge.rows[at]], result.names)
+    return pd.DataFrame(np.vstack([errors, stack]).T[at], result.data.frame.index[scorer.rows[at]], result.names)
 
 
 def suspect_rows(result: Predictions) -> pd.DataFrame:
     """Rows whose label may be wrong: every learner rejects it, and on average they are 80% sure of another."""
-    y, mean = result.judge().y, result.said(AVERAGE)
+    y, mean = result.scorer().y, result.outputs(AVERAGE)
     at = np.flatnonzero(wrong(result).all(axis=0) & (mean.max(axis=1) >= CONFIDENT))
     at = at[np.argsort(on_truth(y[at], mean[at]), kind="stable")]
     return listed(result, at, AVERAGE)
@@ -84,9 +84,9 @@ def trace(result: Predictions, row: Hashable) -> Trace:
     if not len(places) or (fold := result.plan.fold_ids[places[0]]) < -1:
         raise SettingError(f"Row {row!r} is not among the scored rows.")
     rows: Rows = "test" if fold == -1 else "cv"
-    at = int(np.flatnonzero(result.judge(rows).rows == places[0])[0])
-    said = pd.DataFrame([result.said(name, rows)[at] for name in result.names], result.names, result.classes)
+    at = int(np.flatnonzero(result.scorer(rows).rows == places[0])[0])
+    predictions = pd.DataFrame([result.outputs(name, rows)[at] for name in result.names], result.names, result.classes)
     decision, weights = result.guesses(STACK, rows)[at], result.meta_fits[fold].weights
     if weights is not None:
         weights = pd.Series(weights[decision] if weights.ndim == 2 else weights, result.learners)
-    return Trace(said, weights, result.classes[result.data.y[places[0]]], result.classes[decision])
+    return Trace(predictions, weights, result.classes[result.data.y[places[0]]], result.classes[decision])

@@ -8,17 +8,18 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 import numpy as np
 import pandas as pd
 
-from stackviz.analysis.judge import Judge
 from stackviz.analysis.metrics import Metric, metric_named
+from stackviz.analysis.scorer import Scorer
 from stackviz.arrays import Floats, Ints
 from stackviz.data import Dataset
 from stackviz.engine.design import Design
 from stackviz.engine.meta import looked_up
+from stackviz.engine.meta_learners import MetaLearner, resolve_meta
 from stackviz.engine.plan import Plan
 from stackviz.engine.train import Fit, Table
 from stackviz.errors import SettingError
-from stackviz.learners.combiners import Mean, Vote
-from stackviz.learners.recipe import Member, library_versions, meta_of
+from stackviz.learners.combiners import combiners_for
+from stackviz.learners.resolved import library_versions
 from stackviz.learners.stack import AVERAGE, STACK, VOTE, Stack
 
 Rows = Literal["cv", "test", "train"]
@@ -50,7 +51,7 @@ class Predictions:
     stack: Stack
     plan: Plan
     fits: Mapping[str, Sequence[Fit]]  # for each learner, in the order of `plan.fits`
-    meta_fits: Sequence[Fit]  # in the order of `plan.levels`
+    meta_fits: Sequence[Fit]  # in the order of `plan.all_folds`
     positive: int  # the class that curves and thresholds are about
     elapsed: float = 0.0
     remarks: tuple[str, ...] = ()
@@ -88,42 +89,43 @@ class Predictions:
         return Table.of(self.data, self.design.balanced)
 
     @cached_property
-    def meta(self) -> str | Member:
-        return meta_of(self.stack, self.design.seed, self.data.classes)
+    def meta(self) -> MetaLearner:
+        return resolve_meta(self.stack, self.design.seed, self.data.task)
 
     @remembered
-    def judge(self, rows: Rows = "cv") -> Judge:
+    def scorer(self, rows: Rows = "cv") -> Scorer:
         if rows not in ("cv", "test", "train"):
             raise SettingError(f"rows must be 'cv', 'test' or 'train'; got {rows!r}.")
         if rows == "test" and not self.has_test:
             raise SettingError("This study has no test rows. Give it a test_size above 0.")
         parts = [part for _, part in self._sources(rows)]
-        return self.judge_of(np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts]))
+        return self.scorer_of(np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts]))
 
-    def judge_of(self, rows: Ints, folds: Ints | None = None) -> Judge:
+    def scorer_of(self, rows: Ints, folds: Ints | None = None) -> Scorer:
         folds = np.zeros_like(rows) if folds is None else folds
-        return Judge(self.metric, rows, self.data.y[rows], folds, self.plan.units[rows], self.positive)
+        return Scorer(self.metric, rows, self.data.y[rows], folds, self.plan.units[rows], self.positive)
 
     @remembered
-    def said(self, name: str, rows: Rows = "cv") -> Floats:
-        """(rows, classes) probabilities of a learner, the stack or a baseline, in the order of `judge(rows)`."""
+    def outputs(self, name: str, rows: Rows = "cv") -> Floats:
+        """(rows, classes) probabilities of a learner, the stack or a baseline, in the order of `scorer(rows)`."""
         if name == STACK:
-            test, own = np.split(self.meta_fits[-1].probabilities, [len(self.plan.final.scored)])
-            outer = [fit.probabilities for fit in self.meta_fits[:-1]]
+            test, own = np.split(self.meta_fits[-1].predictions, [len(self.plan.final.scored)])
+            outer = [fit.predictions for fit in self.meta_fits[:-1]]
             return np.vstack(outer) if rows == "cv" else test if rows == "test" else own
         if name in (AVERAGE, VOTE):
-            return (Mean if name == AVERAGE else Vote).untrained(np.stack([self.said(one, rows) for one in self.fits]))
+            combiner = combiners_for(self.data.task)["mean" if name == AVERAGE else "vote"](self.data.task)
+            return combiner.untrained(np.stack([self.outputs(one, rows) for one in self.fits]))
         if name not in self.fits:
             raise SettingError(f"This result has no learner {name!r}. It has: {', '.join(self.names)}.")
         return np.vstack([looked_up(self.plan, [self.fits[name]], *source)[0] for source in self._sources(rows)])
 
     @remembered
     def guesses(self, name: str, rows: Rows = "cv") -> Ints:
-        return np.asarray(self.said(name, rows).argmax(axis=1))
+        return np.asarray(self.outputs(name, rows).argmax(axis=1))
 
-    def sample(self, cells: int = 300_000) -> tuple[Judge, Ints]:
+    def sample(self, cells: int = 300_000) -> tuple[Scorer, Ints]:
         """The cross-validated rows, thinned if need be, for views that score dozens of candidates."""
-        return self.judge().sample(max(5000, cells // len(self.data.classes)))
+        return self.scorer().sample(max(5000, cells // len(self.data.classes)))
 
     def class_code(self, label: Any) -> int:
         for code, known in enumerate(self.data.classes):
@@ -133,5 +135,5 @@ class Predictions:
 
     def _sources(self, rows: Rows) -> list[tuple[int, Ints]]:
         if rows == "cv":
-            return [(level.whole, level.scored) for level in self.plan.outer]
+            return [(outer_fold.whole, outer_fold.scored) for outer_fold in self.plan.outer]
         return [(self.plan.final.whole, self.plan.final.scored if rows == "test" else self.plan.replayed)]

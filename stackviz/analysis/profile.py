@@ -7,7 +7,7 @@ from stackviz.arrays import Ints, thinned
 from stackviz.data import Dataset
 
 BINS = 16
-MOST_ROWS = 20_000  # behind each small histogram of the overview
+MAX_ROWS = 20_000  # behind each small histogram of the overview
 
 
 def class_counts(data: Dataset) -> pd.Series:
@@ -24,7 +24,7 @@ def distribution(data: Dataset, name: str) -> pd.DataFrame:
 
 def overview(data: Dataset, names: list[str]) -> pd.DataFrame:
     """Role, share of gaps, a small histogram and the reason for the role, for these columns."""
-    sample, rows = data.frame[names].take(thinned(np.arange(len(data)), MOST_ROWS)), []
+    sample, rows = data.frame[names].take(thinned(np.arange(len(data)), MAX_ROWS)), []
     for column in map(data.schema.column, names):
         codes, labels = _binned(sample[column.name])
         shape = np.bincount(codes[codes >= 0], minlength=len(labels)).tolist()

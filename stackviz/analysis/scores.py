@@ -23,8 +23,8 @@ def score_table(result: Predictions, metrics: Sequence[str] = tuple(METRICS)) ->
 def _scores(result: Predictions, metric: str, rows: Rows) -> list[float]:
     if rows == "test" and not result.has_test:
         return [np.nan] * len(result.names)
-    judge = result.judge(rows).by(metric_named(metric, result.data.y))
-    return [judge.score(result.said(name, rows)) for name in result.names]
+    scorer = result.scorer(rows).by(metric_named(metric, result.data.y))
+    return [scorer.score(result.outputs(name, rows)) for name in result.names]
 
 
 @remembered
@@ -35,10 +35,10 @@ def times(result: Predictions) -> pd.DataFrame:
     """
     final, meta, refit = result.plan.final, result.meta_fits[-1], result.stack.final == "refit"
     folds = [place for place, _ in final.inner]
-    found, train, predict = {}, meta.train_seconds, 1000 * meta.predict_seconds / len(meta.probabilities)
+    found, train, predict = {}, meta.train_seconds, 1000 * meta.predict_seconds / len(meta.predictions)
     for name, fits in result.fits.items():
         whole = fits[final.whole]
-        found[name] = whole.train_seconds, 1000 * whole.predict_seconds / len(whole.probabilities)
+        found[name] = whole.train_seconds, 1000 * whole.predict_seconds / len(whole.predictions)
         train += sum(fits[place].train_seconds for place in folds) + whole.train_seconds * refit
         predict += found[name][1] * (1 if refit else len(folds))
     found[STACK] = found[result.learners[0]] if result.stack.is_single else (train, predict)
@@ -48,29 +48,29 @@ def times(result: Predictions) -> pd.DataFrame:
 @remembered
 def fold_scores(result: Predictions, metric: str | None = None) -> pd.DataFrame:
     """A row for each outer fold, a column for each learner and the stack."""
-    judge = result.judge().by(metric_named(metric or result.metric.key, result.data.y))
-    return pd.DataFrame({name: judge.fold_scores(result.said(name)) for name in result.names}).rename_axis("fold")
+    scorer = result.scorer().by(metric_named(metric or result.metric.key, result.data.y))
+    return pd.DataFrame({name: scorer.fold_scores(result.outputs(name)) for name in result.names}).rename_axis("fold")
 
 
 def baseline(result: Predictions, metric: str | None = None) -> float:
     """The score of knowing only the class shares: always the majority class, at its share."""
-    judge = result.judge().by(metric_named(metric or result.metric.key, result.data.y))
-    shares = one_hot(judge.y, len(result.classes)).mean(axis=0)
-    return judge.score(np.tile(shares, (len(judge.y), 1)))
+    scorer = result.scorer().by(metric_named(metric or result.metric.key, result.data.y))
+    shares = one_hot(scorer.y, len(result.classes)).mean(axis=0)
+    return scorer.score(np.tile(shares, (len(scorer.y), 1)))
 
 
 def probabilities(result: Predictions, name: str = STACK) -> pd.DataFrame:
     """Each row as predicted while held out, on the data's index. A row that is never scored is missing."""
     held = np.full((len(result.data), len(result.classes)), np.nan)
     for rows in ROWS[: 1 + result.has_test]:
-        held[result.judge(rows).rows] = result.said(name, rows)
+        held[result.scorer(rows).rows] = result.outputs(name, rows)
     return pd.DataFrame(held, index=result.data.frame.index, columns=result.classes)
 
 
 def confusion(result: Predictions, name: str = STACK, rows: Rows = "cv", shares: bool = False) -> pd.DataFrame:
     """True classes down, predicted across. `shares` divides by the number of rows in each true class."""
     size = len(result.classes)
-    counts = np.bincount(result.judge(rows).y * size + result.guesses(name, rows), minlength=size**2)
+    counts = np.bincount(result.scorer(rows).y * size + result.guesses(name, rows), minlength=size**2)
     table = pd.DataFrame(counts.reshape(size, size), result.classes.rename("true"), result.classes.rename("predicted"))
     return table.div(table.sum(axis=1), axis=0) if shares else table
 

@@ -11,19 +11,20 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stackviz.analysis.judge import Interval, Judge
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.predictions import Predictions
+from stackviz.analysis.scorer import Interval, Scorer
 from stackviz.analysis.scores import times
 from stackviz.analysis.subsets import Regressions, best_of_each_size, members, tallies
 from stackviz.arrays import Floats, Ints
-from stackviz.engine.meta import cross_predicted, inner_table, scored_table, train_meta
-from stackviz.engine.plan import Level
+from stackviz.engine.meta import cross_predicted, inner_table, scored_table
+from stackviz.engine.meta_learners import MetaLearner, resolve_meta
+from stackviz.engine.plan import OuterFold
 from stackviz.engine.progress import Progress
 from stackviz.engine.threads import one_thread
 from stackviz.learners.combiners import MultiResponse
-from stackviz.learners.recipe import Member, meta_of
 from stackviz.learners.stack import Stack
+from stackviz.task import Task
 
 METAS = ("pool", "mlr", "greedy", "mean", "logistic")  # a tie goes to the first
 
@@ -71,13 +72,13 @@ class _Fold(NamedTuple):
 class _Chooser:
     """The whole procedure, carried out on one level's training rows alone."""
 
-    def __init__(self, result: Predictions, level: Level) -> None:
-        self.result, self.level, rows = result, level, level.inner_rows
-        self.inner = inner_table(result.plan, list(result.fits.values()), level)
+    def __init__(self, result: Predictions, outer_fold: OuterFold) -> None:
+        self.result, self.outer_fold, rows = result, outer_fold, outer_fold.inner_rows
+        self.inner = inner_table(result.plan, list(result.fits.values()), outer_fold)
         self.problem = Regressions(self.inner, result.data.y[rows], result.table.row_weights(rows))
         self.subsets = self.problem.candidates()
         self.weights, errors = self.problem.solve(self.subsets)
-        self.judge, self.at = result.judge_of(rows).sample(max(4000, 40_000 // len(result.classes)))
+        self.scorer, self.at = result.scorer_of(rows).sample(max(4000, 40_000 // len(result.classes)))
 
         teams = [members(subset, len(self.inner)) for subset in best_of_each_size(self.subsets, errors)]
         self.team = teams[result.metric.best([self._trial(team, "mlr") for team in teams])]
@@ -90,53 +91,53 @@ class _Chooser:
         return _stack(self.result.stack, [self.result.learners[i] for i in self.team], self.meta)
 
     def held_out(self, subsets: Ints) -> _Fold:
-        result, level = self.result, self.level
-        scored = np.stack(scored_table(result.plan, list(result.fits.values()), level))
+        result, outer_fold = self.result, self.outer_fold
+        scored = np.stack(scored_table(result.plan, list(result.fits.values()), outer_fold))
         weights = self.weights if np.array_equal(subsets, self.subsets) else self.problem.solve(subsets)[0]
         single = np.bitwise_count(subsets) == 1  # a learner alone is taken as it is
         weights[single] = (subsets[single, None] == self.problem.bits)[:, None]
-        meta = train_meta(self._meta(self.meta), result.table, level.inner_rows, [self.inner[i] for i in self.team])
+        meta = self._meta(self.meta).train(result.table, outer_fold.inner_rows, [self.inner[i] for i in self.team])
         return _Fold(scored, weights, meta.predict(list(scored[self.team])))
 
     def _trial(self, team: list[int], key: str) -> float:
-        judge, said = self.judge, [self.inner[i][self.at] for i in team]
-        return judge.score(cross_predicted(self._meta(key), self.result.table, judge.rows, said, judge.units))
+        scorer, predictions = self.scorer, [self.inner[i][self.at] for i in team]
+        return scorer.score(cross_predicted(self._meta(key), self.result.table, scorer.rows, predictions, scorer.units))
 
-    def _meta(self, key: str) -> str | Member:
+    def _meta(self, key: str) -> MetaLearner:
         result = self.result
-        return meta_of(_stack(result.stack, result.learners, key), result.design.seed, result.data.classes)
+        return resolve_meta(_stack(result.stack, result.learners, key), result.design.seed, result.data.task)
 
 
 @one_thread()
 def search(result: Predictions, progress: Progress) -> Search:
-    judge, final, folds = result.judge(), _Chooser(result, result.plan.final), []
-    for level in result.plan.outer:
+    scorer, final, folds = result.scorer(), _Chooser(result, result.plan.final), []
+    for outer_fold in result.plan.outer:
         progress.check()
-        folds.append(_Chooser(result, level).held_out(final.subsets))
+        folds.append(_Chooser(result, outer_fold).held_out(final.subsets))
     totals = np.zeros(1)
-    for part, fold in zip(judge.parts, folds, strict=True):
+    for part, fold in zip(scorer.parts, folds, strict=True):
         progress.check()
-        totals = totals + tallies(judge, part, fold.weights, fold.scored)
+        totals = totals + tallies(scorer, part, fold.weights, fold.scored)
     table = _table(result, final.subsets, result.metric.finish(totals))
     return Search(
         table=table.reset_index(drop=True),
         best=final.stack,
-        interval=judge.interval(np.vstack([fold.chosen for fold in folds])),
-        smallest=_row_stack(result.stack, _smallest(judge, table, folds)),
+        interval=scorer.interval(np.vstack([fold.chosen for fold in folds])),
+        smallest=_row_stack(result.stack, _smallest(result.data.task, scorer, table, folds)),
         metas=final.metas,
         metric=result.metric,
         everyone=result.stack,
     )
 
 
-def _smallest(judge: Judge, table: pd.DataFrame, folds: list[_Fold]) -> Sequence[str]:
+def _smallest(task: Task, scorer: Scorer, table: pd.DataFrame, folds: list[_Fold]) -> Sequence[str]:
     """Of the best subsets of each size, the smallest that the top of the table does not clearly beat."""
 
-    def said(place: int) -> Floats:
-        return np.vstack([MultiResponse.combine(fold.weights[place], fold.scored) for fold in folds])
+    def predictions(place: int) -> Floats:
+        return np.vstack([MultiResponse(task).combine(fold.weights[place], fold.scored) for fold in folds])
 
     leaders = table.drop_duplicates("size").sort_values("size")
-    gains = judge.gains([said(place) for place in leaders.index], said(table.index[0]))
+    gains = scorer.gains([predictions(place) for place in leaders.index], predictions(table.index[0]))
     return next(list(team) for team, gain in zip(leaders.learners, gains, strict=True) if not gain.high < 0)
 
 

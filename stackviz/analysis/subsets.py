@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 
-from stackviz.analysis.judge import Judge
+from stackviz.analysis.scorer import Scorer
 from stackviz.arrays import Floats, Ints, normalised
 
-MOST_EXHAUSTIVE = 12
-MOST_LEARNERS = 62
+MAX_EXHAUSTIVE = 12
+MAX_LEARNERS = 62
 
 
 def members(subset: int, learners: int) -> list[int]:
@@ -23,11 +23,11 @@ def members(subset: int, learners: int) -> list[int]:
 class Regressions:
     """The least-squares problems of one level's meta learner."""
 
-    def __init__(self, said: list[Floats], y: Ints, row_weights: Floats | None) -> None:
-        self.learners, classes = len(said), said[0].shape[1]
+    def __init__(self, predictions: list[Floats], y: Ints, row_weights: Floats | None) -> None:
+        self.learners, classes = len(predictions), predictions[0].shape[1]
         root = 1.0 if row_weights is None else np.sqrt(row_weights)[:, None]
         self.factors: list[Any] = [
-            np.linalg.qr(np.column_stack([*(one[:, c] for one in said), y == c]) * root, mode="r")
+            np.linalg.qr(np.column_stack([*(one[:, c] for one in predictions), y == c]) * root, mode="r")
             for c in range(classes)
         ]
         self.bits = 1 << np.arange(self.learners)
@@ -53,7 +53,7 @@ class Regressions:
 
     def candidates(self) -> Ints:
         """Every subset or, of many learners, those that forward selection meets."""
-        if self.learners <= MOST_EXHAUSTIVE:
+        if self.learners <= MAX_EXHAUSTIVE:
             return np.arange(1, 2**self.learners)
         met, chosen = [], 0
         for _ in range(self.learners):
@@ -73,12 +73,12 @@ def best_of_each_size(subsets: Ints, errors: Floats) -> list[int]:
     return found
 
 
-def tallies(judge: Judge, part: slice, weights: Floats, said: Floats) -> Floats:
-    """The metric's tally of one fold for each subset's weights. `said` is (learners, rows, classes)."""
-    by_class = np.ascontiguousarray(said.transpose(2, 0, 1))
+def tallies(scorer: Scorer, part: slice, weights: Floats, predictions: Floats) -> Floats:
+    """The metric's tally of one fold for each subset's weights. `predictions` is (learners, rows, classes)."""
+    by_class = np.ascontiguousarray(predictions.transpose(2, 0, 1))
     known: dict[bytes, Floats] = {}
     for own in weights:
         if (key := own.tobytes()) not in known:
             combined = normalised((own[:, None] @ by_class)[:, 0].T)
-            known[key] = judge.metric.tally(judge.y[part], combined, judge.positive)
+            known[key] = scorer.metric.tally(scorer.y[part], combined, scorer.positive)
     return np.array([known[own.tobytes()] for own in weights])

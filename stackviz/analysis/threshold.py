@@ -12,7 +12,7 @@ from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.predictions import Predictions, Rows, remembered
 from stackviz.arrays import Bools, Floats
 from stackviz.engine.design import Choices
-from stackviz.engine.meta import cross_predicted, inner_table, train_meta
+from stackviz.engine.meta import cross_predicted, inner_table
 from stackviz.engine.threads import one_thread
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK
@@ -90,14 +90,14 @@ class Decision:
 def _inner_cuts(result: Predictions) -> list[Cuts]:
     """For each outer fold, the stack's ranking of that fold's own training rows."""
     found = []
-    for level in result.plan.outer:
-        rows = level.inner_rows
-        inner = inner_table(result.plan, list(result.fits.values()), level, result.stack.features)
-        if isinstance(result.meta, str):  # a few weights cannot learn rows by heart
-            said = train_meta(result.meta, result.table, rows, inner).predict(inner)
+    for outer_fold in result.plan.outer:
+        rows = outer_fold.inner_rows
+        inner = inner_table(result.plan, list(result.fits.values()), outer_fold, result.stack.features)
+        if result.meta.is_combiner:  # a few weights cannot learn rows by heart
+            predictions = result.meta.train(result.table, rows, inner).predict(inner)
         else:
-            said = cross_predicted(result.meta, result.table, rows, inner, result.plan.units[rows])
-        found.append(Cuts.of(result.data.y[rows] == result.positive, said[:, result.positive]))
+            predictions = cross_predicted(result.meta, result.table, rows, inner, result.plan.units[rows])
+        found.append(Cuts.of(result.data.y[rows] == result.positive, predictions[:, result.positive]))
     return found
 
 
@@ -109,22 +109,22 @@ def threshold_value(result: Predictions, rule: Threshold) -> float:
 def _held_out_cuts(result: Predictions) -> Cuts:
     if len(result.classes) != 2:
         raise SettingError(f"A threshold needs two classes, and {result.data.target!r} has {len(result.classes)}.")
-    return Cuts.of(result.judge().y == result.positive, result.said(STACK)[:, result.positive])
+    return Cuts.of(result.scorer().y == result.positive, result.outputs(STACK)[:, result.positive])
 
 
 def threshold(result: Predictions, rule: Threshold) -> Decision:
     """Choose the stack's threshold by a rule, and measure what that rule achieves."""
-    value, judge, positive = threshold_value(result, rule), result.judge(), result.positive
+    value, scorer, positive = threshold_value(result, rule), result.scorer(), result.positive
     by_fold = np.array([rule.choose(cuts) for cuts in _inner_cuts(result)])
     flags: dict[tuple[Rows, str], Bools] = {
         ("cv", "usual"): result.guesses(STACK) == positive,
-        ("cv", "chosen"): result.said(STACK)[:, positive] >= by_fold[judge.folds],
+        ("cv", "chosen"): result.outputs(STACK)[:, positive] >= by_fold[scorer.folds],
     }
     if result.has_test:
         flags["test", "usual"] = result.guesses(STACK, "test") == positive
-        flags["test", "chosen"] = result.said(STACK, "test")[:, positive] >= value
+        flags["test", "chosen"] = result.outputs(STACK, "test")[:, positive] >= value
     table = pd.DataFrame(
-        [_counts(rule, result.judge(rows).y == positive, flagged) for (rows, _), flagged in flags.items()],
+        [_counts(rule, result.scorer(rows).y == positive, flagged) for (rows, _), flagged in flags.items()],
         pd.MultiIndex.from_tuples(flags, names=["rows", "threshold"]),
     )
     cuts = _held_out_cuts(result).thinned()
@@ -132,7 +132,7 @@ def threshold(result: Predictions, rule: Threshold) -> Decision:
         shares = {
             "recall": cuts.recall,
             "precision": cuts.hits / cuts.flagged,
-            "flagged": cuts.flagged / len(judge.y),
+            "flagged": cuts.flagged / len(scorer.y),
         }
     return Decision(rule, value, table, pd.DataFrame({"threshold": cuts.thresholds, "cost": rule.cost(cuts), **shares}))
 

@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from stackviz.analysis.judge import Interval
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.predictions import Predictions, remembered
+from stackviz.analysis.scorer import Interval
 from stackviz.analysis.scores import times
 from stackviz.arrays import Floats
-from stackviz.engine.meta import inner_table, scored_table, train_meta
-from stackviz.engine.plan import Level
+from stackviz.engine.meta import inner_table, scored_table
+from stackviz.engine.meta_learners import POOL
+from stackviz.engine.plan import OuterFold
 from stackviz.engine.threads import one_thread
 from stackviz.learners.stack import AVERAGE, STACK, VOTE, Stack
 
@@ -23,7 +24,7 @@ Outcome = Literal["better", "worse", "equal", "unclear"]
 class Rival(NamedTuple):
     name: str  # the pick from all training rows: the learner to use alone
     picks: tuple[str, ...]  # the pick inside each outer fold
-    said: Floats  # what those picks said of their folds
+    outputs: Floats  # what those picks said of their folds
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,28 +106,30 @@ def margin_of(result: Predictions, reference: float) -> float:
 @remembered
 @one_thread()
 def rival(result: Predictions) -> Rival:
-    *outer, (best, _) = [_pick(result, level) for level in result.plan.levels]
-    return Rival(best, tuple(name for name, _ in outer), np.vstack([said for _, said in outer]))
+    *outer, (best, _) = [_pick(result, outer_fold) for outer_fold in result.plan.all_folds]
+    return Rival(best, tuple(name for name, _ in outer), np.vstack([predictions for _, predictions in outer]))
 
 
-def _pick(result: Predictions, level: Level) -> tuple[str, Floats]:
+def _pick(result: Predictions, outer_fold: OuterFold) -> tuple[str, Floats]:
     fits = list(result.fits.values())
-    judge, at = result.judge_of(level.inner_rows).sample(max(5000, 200_000 // len(result.classes)))
-    inner = [said[at] for said in inner_table(result.plan, fits, level)]
+    scorer, at = result.scorer_of(outer_fold.inner_rows).sample(max(5000, 200_000 // len(result.classes)))
+    inner = [predictions[at] for predictions in inner_table(result.plan, fits, outer_fold)]
     if result.metric.unit != "loss":
-        best = result.metric.best([judge.score(said) for said in inner])
-        return result.learners[best], scored_table(result.plan, [fits[best]], level)[0]
+        best = result.metric.best([scorer.score(predictions) for predictions in inner])
+        return result.learners[best], scored_table(result.plan, [fits[best]], outer_fold)[0]
     # A stack recalibrates its learners. Without the same help for the rival, that alone would win.
-    pools = [train_meta("pool", result.table, judge.rows, [said]) for said in inner]
-    best = result.metric.best([judge.score(pool.predict([said])) for pool, said in zip(pools, inner, strict=True)])
-    scored = scored_table(result.plan, [fits[best]], level)
-    return result.learners[best], pools[best].predict(scored) if len(level.scored) else scored[0]
+    pools = [POOL.train(result.table, scorer.rows, [predictions]) for predictions in inner]
+    best = result.metric.best(
+        [scorer.score(pool.predict([predictions])) for pool, predictions in zip(pools, inner, strict=True)]
+    )
+    scored = scored_table(result.plan, [fits[best]], outer_fold)
+    return result.learners[best], pools[best].predict(scored) if len(outer_fold.scored) else scored[0]
 
 
 @remembered
 def verdict(result: Predictions) -> Verdict:
-    judge, best, seconds = result.judge(), rival(result), times(result)["fit_seconds"]
-    (gain,), rival_score = judge.gains([result.said(STACK)], best.said), judge.score(best.said)
+    scorer, best, seconds = result.scorer(), rival(result), times(result)["fit_seconds"]
+    (gain,), rival_score = scorer.gains([result.outputs(STACK)], best.outputs), scorer.score(best.outputs)
     margin, stacked = margin_of(result, rival_score), len(result.learners) > 1 or result.stack.passthrough
     learner = result.stack.only([best.name]).learners
     return Verdict(
@@ -135,7 +138,7 @@ def verdict(result: Predictions) -> Verdict:
         gain=gain,
         margin=margin,
         metric=result.metric,
-        score=judge.score(result.said(STACK)),
+        score=scorer.score(result.outputs(STACK)),
         rival_score=rival_score,
         slowdown=seconds[STACK] / seconds[best.name],
         picks=best.picks,
@@ -148,5 +151,5 @@ def verdict(result: Predictions) -> Verdict:
 def differences(result: Predictions) -> pd.DataFrame:
     """Each learner, both baselines and the stack as a paired gain over the best single learner."""
     names = [*result.learners, *([AVERAGE, VOTE] if len(result.learners) > 1 else []), STACK]
-    gains = result.judge().gains([result.said(name) for name in names], rival(result).said)
+    gains = result.scorer().gains([result.outputs(name) for name in names], rival(result).outputs)
     return pd.DataFrame(gains, index=names, columns=["gain", "low", "high"])

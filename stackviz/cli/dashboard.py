@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from stackviz.ui.server import serve
+from stackviz.ui.serving.server import serve
 
 
 def main(arguments: Namespace) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-MOST_EARLY = 4  # the rest are started once there is work for them
+MAX_EARLY = 4  # the rest are started once there is work for them
 
 
 def head_start(arguments: Namespace) -> None:
@@ -11,4 +11,4 @@ def head_start(arguments: Namespace) -> None:
         return
     from stackviz.engine.pool import LOCAL
 
-    LOCAL.warm(min(LOCAL.width(arguments.jobs) - 1, MOST_EARLY))
+    LOCAL.warm(min(LOCAL.width(arguments.jobs) - 1, MAX_EARLY))

@@ -8,7 +8,7 @@ from stackviz.cli.terminal import Page, print_json
 from stackviz.data import SEPARATORS, Column, Dataset, Options, Reading, interpret, read
 from stackviz.data.notes import count
 
-MOST_COLUMNS = 200  # shown in the table; the JSON has them all
+MAX_COLUMNS = 200  # shown in the table; the JSON has them all
 SHOWN_VALUES = 4
 
 
@@ -48,10 +48,10 @@ def _show(data: Dataset, reading: Reading) -> None:
     page.table(("class", "rows", "share"), [(label, size, f"{size / len(data):.1%}") for label, size in sizes])
     page.table(
         ("column", "role", "missing", "values", "why"),
-        [(one.name, one.role, one.missing, _values(one), one.reason) for one in columns[:MOST_COLUMNS]],
+        [(one.name, one.role, one.missing, _values(one), one.reason) for one in columns[:MAX_COLUMNS]],
     )
-    if len(columns) > MOST_COLUMNS:
-        page.line(f"... and {len(columns) - MOST_COLUMNS:,} more. --json lists them all.")
+    if len(columns) > MAX_COLUMNS:
+        page.line(f"... and {len(columns) - MAX_COLUMNS:,} more. --json lists them all.")
     page.notes(data.notes)
 
 

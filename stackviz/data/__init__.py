@@ -3,12 +3,12 @@
 from stackviz.data.builtin import BUILTINS, Builtin, Knob
 from stackviz.data.conforming import NewRows, conform
 from stackviz.data.dataset import Dataset
-from stackviz.data.interpreting import interpret
 from stackviz.data.loading import load
+from stackviz.data.meaning.interpreting import interpret
 from stackviz.data.options import FEATURE_ROLES, READ_FIELDS, SEPARATORS, Label, Options, Role
-from stackviz.data.raw import RawTable, Reading, Upload
+from stackviz.data.reading.raw import RawTable, Reading, Upload
+from stackviz.data.reading.sources import Source, read
 from stackviz.data.schema import Column, Schema
-from stackviz.data.sources import Source, read
 
 __all__ = [
     "BUILTINS",

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stackviz.data import cells as cell
-from stackviz.data.cells import NEVER_A_VALUE, Floats, Ints
-from stackviz.data.labels import match_labels
+from stackviz.data.meaning.labels import match_labels
+from stackviz.data.meaning.roles import read_as
 from stackviz.data.notes import Findings, count, listed
-from stackviz.data.numbers import LARGEST
 from stackviz.data.options import READ_FIELDS, Options
-from stackviz.data.raw import RawTable
-from stackviz.data.roles import read_as
+from stackviz.data.parsing import cells as cell
+from stackviz.data.parsing.cells import NEVER_A_VALUE, Floats, Ints
+from stackviz.data.parsing.numbers import LARGEST
+from stackviz.data.parsing.spellings import match
+from stackviz.data.parsing.values import Style, as_categories
+from stackviz.data.reading.raw import RawTable
+from stackviz.data.reading.sources import Source, read
 from stackviz.data.schema import Column, Schema
-from stackviz.data.sources import Source, read
-from stackviz.data.spellings import match
-from stackviz.data.values import Style, as_categories
 from stackviz.errors import DataError, SettingError
 
 _ENOUGH_TO_COMPARE = 10

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from stackviz.data.cells import Ints
-from stackviz.data.dates import UNIT
-from stackviz.data.hints import GIVEN_AWAY
+from stackviz.data.meaning.diagnostics import GIVEN_AWAY
 from stackviz.data.options import Label, Options
+from stackviz.data.parsing.cells import Ints
+from stackviz.data.parsing.dates import UNIT
 from stackviz.data.schema import Schema
+from stackviz.task import Task
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +38,11 @@ class Dataset:
     @property
     def target(self) -> str:
         return self.schema.target
+
+    @property
+    def task(self) -> Task:
+        """Classification or regression; `str()` of it is that word."""
+        return self.schema.task
 
     @property
     def classes(self) -> tuple[Label, ...]:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from stackviz.data.dataset import Dataset
-from stackviz.data.interpreting import interpret
+from stackviz.data.meaning.interpreting import interpret
 from stackviz.data.options import Decimal, Label, Options, Role
-from stackviz.data.sources import Source, read
+from stackviz.data.reading.sources import Source, read
 
 
 def load(

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from stackviz.errors import SettingError
+from stackviz.task import Label as Label
 
 Role = Literal["number", "category", "date", "text", "ignored", "group", "time", "target"]
 Kind = Literal["number", "category", "date", "text"]
-Label = bool | int | float | str
 Decimal = Literal[".", ","]
 
 FEATURE_ROLES: tuple[Kind, ...] = ("number", "category", "date", "text")

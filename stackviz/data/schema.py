@@ -5,6 +5,7 @@ from functools import cached_property
 from pydantic import BaseModel, ConfigDict
 
 from stackviz.data.options import FEATURE_ROLES, Decimal, Kind, Label, Role
+from stackviz.task import Classification, Regression, Task, TaskName
 
 
 class Column(BaseModel):
@@ -34,12 +35,18 @@ class Schema(BaseModel):
 
     columns: tuple[Column, ...]
     target: str
+    task_name: TaskName = "classification"
     classes: tuple[Label, ...]
     positive: int
     group: str | None = None
     time: str | None = None
     header: bool = True
     """Whether the table named its columns. If not, new rows may match by position."""
+
+    @cached_property
+    def task(self) -> Task:
+        """What is predicted. A regression has no classes."""
+        return Regression() if self.task_name == "regression" else Classification(self.classes, self.positive)
 
     @cached_property
     def features(self) -> tuple[Column, ...]:

@@ -29,7 +29,7 @@ class FitCache:
     def __init__(self, folder: Path | None = None, disk_bytes: float = 2e9, memory_bytes: float = 0) -> None:
         self._memory: LRUCache[FitName, Fit] = LRUCache(
             memory_bytes or available_memory() / 4,
-            getsizeof=lambda fit: fit.probabilities.nbytes + 600,
+            getsizeof=lambda fit: fit.predictions.nbytes + 600,
         )
         self._folder, self._disk_bytes = folder, disk_bytes
         self._unchecked = disk_bytes  # written since the folder was last measured
@@ -43,7 +43,7 @@ class FitCache:
         return found
 
     def remember(self, name: FitName, fit: Fit) -> None:
-        fit.probabilities.flags.writeable = False
+        fit.predictions.flags.writeable = False
         with self._lock, suppress(ValueError):  # larger than the whole cache
             self._memory[name] = fit
 
@@ -52,7 +52,7 @@ class FitCache:
         if path := self._path(name):
             with suppress(OSError):  # a full disk must not stop a run
                 _write(path, fit)
-                self._unchecked += max(fit.probabilities.nbytes, BLOCK)
+                self._unchecked += max(fit.predictions.nbytes, BLOCK)
                 if self._unchecked > self._disk_bytes / 10:
                     self._prune(path.parent.parent)
 
@@ -82,7 +82,7 @@ BLOCK = 4096  # what the smallest file takes on disk
 def _write(path: Path, fit: Fit) -> None:
     """A checksum, then two arrays in NumPy's format. Without the first, damage could pass for predictions."""
     content = io.BytesIO()
-    np.save(content, fit.probabilities)
+    np.save(content, fit.predictions)
     np.save(content, [fit.train_seconds, fit.predict_seconds])
     path.parent.parent.mkdir(mode=0o700, exist_ok=True)
     path.parent.mkdir(mode=0o700, exist_ok=True)

@@ -34,7 +34,7 @@ class DaskWorker:
         self._future.cancel()  # Dask cannot stop a running task, but nobody waits for it any more
 
 
-class DaskCrew:
+class DaskBackend:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
@@ -51,7 +51,7 @@ class DaskCrew:
     def size(self) -> int:
         return sum(self.client.nthreads().values())
 
-    def hire(self) -> DaskWorker:
+    def start_worker(self) -> DaskWorker:
         return DaskWorker(self.client)
 
     def share(self, table: Any) -> Any:
@@ -69,6 +69,6 @@ def cluster(address: str) -> Scheduler:
     """One connection for each address, made anew if the scheduler there has been restarted."""
     with _connecting:
         if address not in _connected or _connected[address][0].status != "running":
-            crew = DaskCrew(address)
-            _connected[address] = crew.client, Scheduler(crew)
+            backend = DaskBackend(address)
+            _connected[address] = backend.client, Scheduler(backend)
         return _connected[address][1]

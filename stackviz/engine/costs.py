@@ -6,12 +6,13 @@ from pathlib import Path
 
 import psutil
 
+from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.plan import Plan
 from stackviz.engine.train import Table
 from stackviz.errors import SettingError
 from stackviz.learners.entry import Shape
 from stackviz.learners.prepare import prepared_width
-from stackviz.learners.recipe import Member, Recipe
+from stackviz.learners.resolved import ResolvedLearner
 
 CGROUP = Path("/sys/fs/cgroup")
 
@@ -21,30 +22,27 @@ class Costs:
         self.table, self.plan = table, plan
         self._widths: dict[tuple[str, ...] | None, int] = {}
 
-    def shape(self, member: Member, rows: int) -> Shape:
+    def shape(self, member: ResolvedLearner, rows: int) -> Shape:
         if (columns := member.columns) not in self._widths:
             self._widths[columns] = prepared_width(self.table.X if columns is None else self.table.X[list(columns)])
-        return Shape(rows, self._widths[columns], self.table.classes)
+        return Shape(rows, self._widths[columns], self.table.n_outputs)
 
-    def seconds(self, member: Member, rows: int) -> float:
+    def seconds(self, member: ResolvedLearner, rows: int) -> float:
         """For one fit on this many rows."""
         return member.seconds(self.shape(member, rows))
 
-    def meta_seconds(self, recipe: Recipe) -> float:
+    def meta_seconds(self, resolved: ResolvedStack) -> float:
         """For the meta learners of all levels."""
-        learners, classes = len(recipe.members), self.table.classes
-        sizes = [len(level.inner_rows) for level in self.plan.levels]
-        if isinstance(recipe.meta, str):
-            return 1e-7 * learners * classes * sum(sizes)
-        columns = learners * (1 if classes == 2 else classes) + self.shape(recipe.meta, 0).columns
-        return sum(recipe.meta.seconds(Shape(rows, columns, classes)) for rows in sizes)
+        n_columns = prepared_width(self.table.X) if resolved.meta.passthrough else 0
+        shapes = [Shape(len(fold.inner_rows), n_columns, self.table.n_outputs) for fold in self.plan.all_folds]
+        return sum(resolved.meta.seconds(len(resolved.members), shape) for shape in shapes)
 
-    def check_memory(self, members: Sequence[Member], workers: int) -> None:
+    def check_memory(self, members: Sequence[ResolvedLearner], workers: int) -> None:
         """Refuse a run whose largest fit, on this many local workers at once, leaves no room for the predictions."""
         rows = self.plan.fits[self.plan.final.whole].size
         peaks = {member.name: member.memory(self.shape(member, rows)) for member in members}
         predicted = sum(map(len, self.plan.predicted)) + 4 * len(self.table.y)  # stored, and a level's tables
-        needed = workers * max(peaks.values()) + 8 * predicted * self.table.classes * len(members)
+        needed = workers * max(peaks.values()) + 8 * predicted * self.table.n_outputs * len(members)
         if needed > (free := available_memory()):
             raise SettingError(
                 f"This run needs about {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is free. Use fewer "

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stackviz.errors import SettingError
 
-MOST_FOLDS = 20
+MAX_FOLDS = 20
 
 
 class Choices(BaseModel):
@@ -31,8 +31,8 @@ class Choices(BaseModel):
 
 
 class Design(Choices):
-    folds: Annotated[int, Field(ge=2, le=MOST_FOLDS)] | Literal["loo"] | tuple[int, ...] = Field(
-        default=5, description=f"a whole number from 2 to {MOST_FOLDS}, 'loo', or a fold number for each row"
+    folds: Annotated[int, Field(ge=2, le=MAX_FOLDS)] | Literal["loo"] | tuple[int, ...] = Field(
+        default=5, description=f"a whole number from 2 to {MAX_FOLDS}, 'loo', or a fold number for each row"
     )
     test_size: float = Field(default=0.25, ge=0, le=0.9, description="a share from 0 to 0.9")
     seed: int = Field(default=0, ge=0, lt=2**31, description="a whole number from 0")

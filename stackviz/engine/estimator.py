@@ -20,13 +20,14 @@ from sklearn.utils.validation import check_is_fitted
 from stackviz.arrays import Floats, Ints
 from stackviz.engine import estimator_inputs as inputs
 from stackviz.engine.assemble import TrainedStack, train_learners
-from stackviz.engine.meta import Meta, side_by_side
+from stackviz.engine.meta_learners import CombinerMeta, ResolvedStack, TrainedLearnerMeta, side_by_side
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.engine.train import Model, Table, joined, train
 from stackviz.errors import DataError, LearnerError, SettingError
-from stackviz.learners.recipe import Member, Recipe
+from stackviz.learners.resolved import ResolvedLearner
 from stackviz.learners.stack import Features, Final
+from stackviz.task import Classification
 
 METHODS = ("predict_proba", "decision_function", "predict")
 
@@ -74,28 +75,31 @@ class StackingClassifier(ensemble.StackingClassifier):
 
     def fit(self, X: Any, y: Any, *, sample_weight: Any = None, groups: Any = None, **params: Any) -> Self:
         """With `groups`, a `cv` that is a number keeps every group on one side of each split."""
-        recipe = self._recipe()
+        resolved = self._resolved_stack()
         X, y = indexable(X, inputs.one_target(y))
         classes, codes = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise DataError(f"A classifier needs at least 2 classes; got {len(classes)} class.")
-        table = Table(X, codes, len(classes), weights=inputs.row_weights(sample_weight, y))
+        task = self._task = Classification(tuple(range(len(classes))))
+        table = Table(X, codes, task, weights=inputs.row_weights(sample_weight, y))
         if self._is_prefit():
-            models, rows, said = inputs.already_trained(recipe, table, classes)
+            models, rows, predictions = inputs.already_trained(resolved, table, classes)
         else:
             weights, split = self._routed(table, sample_weight=sample_weight, groups=groups, **params)
-            models, rows, said = self._cross_fitted(recipe, table, weights, self._splits(table, split))
+            models, rows, predictions = self._cross_fitted(resolved, table, weights, self._splits(table, split))
 
         mixed = self.passthrough and inputs.needs_preparing(X, self._final_estimator())
         # With a method named, an estimator sees the table's own class codes and gets no temperature fitted.
-        final = Member("final_estimator", self._final_estimator(), "named" if mixed else "none", method="predict")
+        final = ResolvedLearner(
+            "final_estimator", self._final_estimator(), "named" if mixed else "none", method="predict"
+        )
         final = final if self.passthrough else replace(final, columns=())
-        columns = side_by_side(said, len(classes))
+        columns = side_by_side(predictions, task)
         self._categories = inputs.categories(X) if mixed else {}
         self._meta = train(final, replace(table, X=X.astype(self._categories)) if mixed else table, rows, columns)
-        self._trained = TrainedStack(models, Meta(self._meta), recipe.features)
+        self._trained = TrainedStack(models, TrainedLearnerMeta(self._meta, task), resolved.features)
         self.classes_, self.final_estimator_ = classes, self._meta.estimator
-        self._describe(X, [side_by_side([one], len(classes)).shape[1] for one in said])
+        self._describe(X, [side_by_side([one], task).shape[1] for one in predictions])
         index = X.index[rows] if isinstance(X, pd.DataFrame) else rows
         self.out_of_fold_ = pd.DataFrame(columns, index, self._level_one_names)
         return self
@@ -147,7 +151,7 @@ class StackingClassifier(ensemble.StackingClassifier):
     def _is_prefit(self) -> bool:
         return isinstance(self.cv, str) and self.cv == "prefit"
 
-    def _recipe(self) -> Recipe:
+    def _resolved_stack(self) -> ResolvedStack:
         self._validate_params()
         self._validate_estimators()
         if not is_classifier(self._final_estimator()):
@@ -163,8 +167,8 @@ class StackingClassifier(ensemble.StackingClassifier):
             if estimator != "drop":
                 method = self._method(name, estimator)
                 raw = not labels and (method == "decision_function" or (method, self.final) == ("predict", "refit"))
-                members.append(Member(name, estimator, "none", method=method if raw else None))
-        return Recipe(tuple(members), "mean", "labels" if labels else "probabilities", self.final)
+                members.append(ResolvedLearner(name, estimator, "none", method=method if raw else None))
+        return ResolvedStack(tuple(members), CombinerMeta("mean"), "labels" if labels else "probabilities", self.final)
 
     def _method(self, name: str, estimator: Any) -> str:
         for method in METHODS if self.stack_method == "auto" else (self.stack_method,):
@@ -197,28 +201,30 @@ class StackingClassifier(ensemble.StackingClassifier):
         rows = np.arange(len(table.y))
         return [(rows[known], rows[held]) for known, held in splitter.split(table.X, table.y, **arguments)]
 
-    def _cross_fitted(self, recipe: Recipe, table: Table, weights: Weights, splits: Splits) -> inputs.Level:
+    def _cross_fitted(
+        self, resolved: ResolvedStack, table: Table, weights: Weights, splits: Splits
+    ) -> inputs.FirstLayer:
         runner = Runner(effective_n_jobs(self.n_jobs))
         models: dict[str, list[Model]] = {}
-        said: dict[str, Floats] = {}
+        predictions: dict[str, Floats] = {}
         if self.verbose:
             print(f"[StackingClassifier] {len(weights)} learners on {len(splits)} splits", file=sys.stderr)
-        teams: dict[bytes, list[Member]] = {}  # one team, unless routing gives learners different weights
-        for member in recipe.members:
+        teams: dict[bytes, list[ResolvedLearner]] = {}  # one team, unless routing gives learners different weights
+        for member in resolved.members:
             teams.setdefault(b"" if (own := weights[member.name]) is None else own.tobytes(), []).append(member)
         for team in teams.values():
             weighted = replace(table, weights=weights[team[0].name])
             try:
                 found, rows, answers = train_learners(
-                    replace(recipe, members=tuple(team)), weighted, splits, runner, Progress()
+                    replace(resolved, members=tuple(team)), weighted, splits, runner, Progress()
                 )
             except LearnerError as error:  # callers of a scikit-learn estimator expect the learner's own error
                 cause = error.__cause__ or error
                 cause.add_note(f"Raised by the learner {next(iter(error.failures))!r}.")
                 raise cause from None
             models |= found
-            said |= dict(zip(found, answers, strict=True))
-        return {name: models[name] for name in weights}, rows, [said[name] for name in weights]
+            predictions |= dict(zip(found, answers, strict=True))
+        return {name: models[name] for name in weights}, rows, [predictions[name] for name in weights]
 
     def _describe(self, X: Any, widths: list[int]) -> None:
         """Set the fitted attributes that tell of the learners and the columns."""
@@ -240,7 +246,7 @@ class StackingClassifier(ensemble.StackingClassifier):
 
     def _shown(self, X: Any) -> Any:
         check_is_fitted(self)
-        columns = side_by_side(self._trained.level_one(X)[1], len(self.classes_))
+        columns = side_by_side(self._trained.level_one(X)[1], self._task)
         return joined(columns, self._passed(X) if self.passthrough else None)
 
     def _passed(self, X: Any) -> Any:

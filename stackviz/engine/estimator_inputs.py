@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from stackviz.arrays import Floats, Ints
 from stackviz.engine.meta import as_features
+from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.train import Model, Table
 from stackviz.errors import DataError
-from stackviz.learners.recipe import Recipe
 
-Level = tuple[dict[str, list[Model]], Ints, list[Floats]]  # as `train_learners` returns it
+FirstLayer = tuple[dict[str, list[Model]], Ints, list[Floats]]  # as `train_learners` returns it
 
 
 def one_target(y: Any) -> Any:
@@ -35,10 +35,10 @@ def row_weights(given: Any, y: Any) -> Floats | None:
     return weights
 
 
-def already_trained(recipe: Recipe, table: Table, classes: Any) -> Level:
+def already_trained(resolved: ResolvedStack, table: Table, classes: Any) -> FirstLayer:
     """The first level for `cv="prefit"`: the estimators as they are, and what they say of all rows."""
     models = {}
-    for member in recipe.members:
+    for member in resolved.members:
         check_is_fitted(member.estimator)
         own = getattr(member.estimator, "classes_", classes)
         present = pd.Index(classes).get_indexer(own)
@@ -47,8 +47,8 @@ def already_trained(recipe: Recipe, table: Table, classes: Any) -> Level:
         if len(own) > len(classes):
             raise DataError(f"{member.name!r} was trained on {len(own)} classes, and y has only {len(classes)}.")
         models[member.name] = [Model(member.estimator, present, len(classes), method=member.method)]
-    said = [as_features(model.predict(table.X), recipe.features) for (model,) in models.values()]
-    return models, np.arange(len(table.y)), said
+    predictions = [as_features(model.predict(table.X), resolved.features) for (model,) in models.values()]
+    return models, np.arange(len(table.y)), predictions
 
 
 def needs_preparing(X: Any, estimator: Any) -> bool:

@@ -12,13 +12,13 @@ import numpy as np
 from stackviz.arrays import Bools, Ints, digest, thinned
 from stackviz.data import Dataset
 from stackviz.engine import splits
-from stackviz.engine.design import MOST_FOLDS, Design
+from stackviz.engine.design import MAX_FOLDS, Design
 from stackviz.errors import DataError, SettingError
 
 TEST, UNSCORED = -1, -2
-MOST_LEFT_OUT = 300  # training rows, for leave one out
+MAX_LEFT_OUT = 300  # training rows, for leave one out
 LEFT_OUT_FOLDS = 5
-MOST_REPLAYED = 5000  # training rows behind the training score
+MAX_REPLAYED = 5000  # training rows behind the training score
 
 Split = tuple[Bools, Bools]  # rows to train on, rows to predict
 
@@ -44,7 +44,7 @@ class RowSet(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class OuterFold:
     """One whole stack: an outer fold's, or the final one. Numbers are places in `Plan.fits`.
 
     `inner` pairs fits with the rows that they predict for the meta learner to train on. `whole` is the fit
@@ -63,15 +63,15 @@ class Level:
 @dataclass(frozen=True, eq=False)
 class Plan:
     fits: tuple[RowSet, ...]
-    outer: tuple[Level, ...]
-    final: Level
+    outer: tuple[OuterFold, ...]
+    final: OuterFold
     replayed: Ints  # training rows that the final stack also predicts, for the training score
     fold_ids: Ints
     units: Ints
     notes: tuple[str, ...] = ()
 
     @property
-    def levels(self) -> tuple[Level, ...]:
+    def all_folds(self) -> tuple[OuterFold, ...]:
         return (*self.outer, self.final)
 
     @cached_property
@@ -103,14 +103,14 @@ def make_plan(data: Dataset, design: Design) -> Plan:
         asked[key] = asked.get(key, False) | predict
         return places.setdefault(key, len(places))
 
-    def level(train: Bools, scored: Bools) -> Level:
+    def outer_fold(train: Bools, scored: Bools) -> OuterFold:
         # Inner models predict the scored rows too, so that final="average" needs no new fit.
         inner = tuple((need(part, held | scored), np.flatnonzero(held)) for part, held in cutter.inner(train))
-        return Level(inner, need(train, scored), np.flatnonzero(scored))
+        return OuterFold(inner, need(train, scored), np.flatnonzero(scored))
 
-    outer = tuple(level(train, held) for train, held in cutter.outer())
-    final = level(~test, test)
-    replayed = thinned(np.flatnonzero(~test), MOST_REPLAYED)
+    outer = tuple(outer_fold(train, held) for train, held in cutter.outer())
+    final = outer_fold(~test, test)
+    replayed = thinned(np.flatnonzero(~test), MAX_REPLAYED)
     asked[packed(~test)][replayed] = True
     fits = tuple(RowSet(train, packed(predict)) for train, predict in asked.items())
     return Plan(fits, outer, final, replayed, ids, cutter.units, tuple(cutter.notes))
@@ -118,7 +118,7 @@ def make_plan(data: Dataset, design: Design) -> Plan:
 
 def inner_splits(data: Dataset, design: Design, with_test: bool) -> list[tuple[Ints, Ints]]:
     """The splits that train one stack for use: on the training rows, or on the test rows as well."""
-    if with_test and (isinstance(design.folds, tuple) or (design.folds == "loo" and len(data) > MOST_LEFT_OUT)):
+    if with_test and (isinstance(design.folds, tuple) or (design.folds == "loo" and len(data) > MAX_LEFT_OUT)):
         design = design.but(folds=LEFT_OUT_FOLDS if design.folds == "loo" else int(np.max(design.folds)) + 1)
     cutter = _Cutter(data, design.but(test_size=0) if with_test else design)
     return [(np.flatnonzero(train), np.flatnonzero(held)) for train, held in cutter.inner(cutter.ids != TEST)]
@@ -141,9 +141,9 @@ class _Cutter:
             self.blocks = self.ids + 2
             early = self.ids == UNSCORED
             self.blocks[early] = splits.time_blocks(self.times[early], [1, 1])
-        if design.folds == "loo" and (rows := int((self.ids != TEST).sum())) > MOST_LEFT_OUT:
+        if design.folds == "loo" and (rows := int((self.ids != TEST).sum())) > MAX_LEFT_OUT:
             raise SettingError(
-                f"Leave one out takes up to {MOST_LEFT_OUT} training rows, and there are {rows:,}. Use 10 folds."
+                f"Leave one out takes up to {MAX_LEFT_OUT} training rows, and there are {rows:,}. Use 10 folds."
             )
         self._note_shortages(data)
 
@@ -188,9 +188,9 @@ class _Cutter:
         if len(ids) != len(self.y):
             raise SettingError(f"folds has {len(ids):,} entries, and the data has {len(self.y):,} rows.")
         found = np.unique(ids[ids >= 0])
-        if ids.min() < UNSCORED or not 2 <= len(found) <= MOST_FOLDS or found[-1] >= len(found):
+        if ids.min() < UNSCORED or not 2 <= len(found) <= MAX_FOLDS or found[-1] >= len(found):
             raise SettingError(
-                f"folds must number 2 to {MOST_FOLDS} folds from 0 with no gap, with -1 for a test row "
+                f"folds must number 2 to {MAX_FOLDS} folds from 0 with no gap, with -1 for a test row "
                 "and -2 for a row that is never scored."
             )
         if data.groups is not None and len(np.unique(data.groups * 32 + ids + 2)) > len(np.unique(data.groups)):

@@ -69,7 +69,7 @@ class LocalWorker:
             self._start()
 
 
-class LocalCrew:
+class LocalBackend:
     def __init__(self) -> None:
         self._parcels: weakref.WeakKeyDictionary[Any, Parcel] = weakref.WeakKeyDictionary()
         self._lock = Lock()
@@ -81,7 +81,7 @@ class LocalCrew:
     def _cores(self) -> int:
         return int(joblib.cpu_count())  # which honours affinity and a container's quota
 
-    def hire(self) -> LocalWorker:
+    def start_worker(self) -> LocalWorker:
         remove_orphaned_folders()
         return LocalWorker()
 
@@ -107,7 +107,7 @@ class LocalCrew:
         return folder
 
 
-LOCAL = Scheduler(LocalCrew())
+LOCAL = Scheduler(LocalBackend())
 
 
 def remove_orphaned_folders() -> None:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from stackviz.engine.cluster import cluster
 from stackviz.engine.pool import LOCAL
 from stackviz.engine.progress import Progress
-from stackviz.engine.scheduler import Outcomes, Scheduler, Task
+from stackviz.engine.scheduler import Outcomes, Scheduler, WorkItem
 from stackviz.engine.threads import one_thread
 from stackviz.engine.train import Table
 from stackviz.errors import LearnerError, SettingError
@@ -39,22 +39,26 @@ class Runner:
     def width(self) -> int:
         return self.pool.width(self.n_jobs)
 
-    def run(self, tasks: Sequence[Task], table: Table, progress: Progress, here: bool = False) -> Outcomes:
-        if here or not tasks or self._better_alone(sum(task.seconds for task in tasks)):
-            return self._alone(tasks, table, progress)
-        return self.pool.run(tasks, table, self.n_jobs, progress.stop)
+    def run(self, work_items: Sequence[WorkItem], table: Table, progress: Progress, here: bool = False) -> Outcomes:
+        if here or not work_items or self._better_alone(sum(work_item.seconds for work_item in work_items)):
+            return self._alone(work_items, table, progress)
+        return self.pool.run(work_items, table, self.n_jobs, progress.stop)
 
-    def gather(self, tasks: Sequence[Task], table: Table, progress: Progress, here: bool = False) -> list[Any]:
+    def gather(self, work_items: Sequence[WorkItem], table: Table, progress: Progress, here: bool = False) -> list[Any]:
         """Every task's answer, in order. The first failure is raised under its learner's name."""
         answers = {}
-        with closing(self.run(sorted(tasks, key=lambda task: -task.seconds), table, progress, here)) as outcomes:
-            for task, outcome in outcomes:
+        with closing(
+            self.run(sorted(work_items, key=lambda work_item: -work_item.seconds), table, progress, here)
+        ) as outcomes:
+            for work_item, outcome in outcomes:
                 if isinstance(outcome, Exception):
-                    raise LearnerError({getattr(task.member, "name", task.member): cause_of(outcome)}) from outcome
-                answers[task] = outcome
+                    raise LearnerError(
+                        {getattr(work_item.member, "name", work_item.member): cause_of(outcome)}
+                    ) from outcome
+                answers[work_item] = outcome
                 if not here:
-                    progress.share = max(progress.share, len(answers) / len(tasks))
-        return [answers[task] for task in tasks]
+                    progress.share = max(progress.share, len(answers) / len(work_items))
+        return [answers[work_item] for work_item in work_items]
 
     def _better_alone(self, seconds: float) -> bool:
         """Start the pool only once it would pay: for this work, or for all that was done without it."""
@@ -64,17 +68,21 @@ class Runner:
             return True
         return not LOCAL.workers and (seconds + Runner._spent_alone) * (1 - 1 / self.width) < COLD_START
 
-    def _alone(self, tasks: Sequence[Task], table: Table, progress: Progress) -> Outcomes:
-        for task in tasks:
+    def _alone(self, work_items: Sequence[WorkItem], table: Table, progress: Progress) -> Outcomes:
+        for work_item in work_items:
             progress.check()
             start = perf_counter()
             try:
                 with one_thread():
-                    outcome = task.function(task.member, table, *task.arguments) if task.needed() else None
+                    outcome = (
+                        work_item.function(work_item.member, table, *work_item.arguments)
+                        if work_item.needed()
+                        else None
+                    )
             except Exception as error:  # reported by name, just as from a worker
                 outcome = error
             Runner._spent_alone += perf_counter() - start
-            yield task, outcome
+            yield work_item, outcome
 
 
 def cause_of(error: Exception) -> str:

@@ -16,7 +16,7 @@ GRACE = 0.3  # seconds that a cancelled task gets to end by itself, since a new 
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class WorkItem:
     """A call of `function(member, table, *arguments)`. It is skipped if no longer `needed` when its turn comes."""
 
     key: Any
@@ -28,7 +28,7 @@ class Task:
 
 
 # Each task with what it returned, what it raised, or None if it was skipped.
-Outcomes = Generator[tuple[Task, Any], None, None]
+Outcomes = Generator[tuple[WorkItem, Any], None, None]
 
 
 class WorkerLostError(Exception):
@@ -38,7 +38,7 @@ class WorkerLostError(Exception):
 
 class Worker(Protocol):
     def submit(self, call: bytes, table: Any) -> "Future[Any]":
-        """Start a pickled call on a table that `Crew.share` has made."""
+        """Start a pickled call on a table that `Backend.share` has made."""
 
     def result(self, future: "Future[Any]") -> Any:
         """Wait for a call. Raises `WorkerLostError` if the process died."""
@@ -46,12 +46,12 @@ class Worker(Protocol):
     def interrupt(self) -> None: ...
 
 
-class Crew(Protocol):
+class Backend(Protocol):
     """Where tasks run: this machine's processes, or a cluster's."""
 
     def size(self) -> int: ...
 
-    def hire(self) -> Worker: ...
+    def start_worker(self) -> Worker: ...
 
     def share(self, table: Any) -> Any:
         """Put a table within the workers' reach, once."""
@@ -60,43 +60,45 @@ class Crew(Protocol):
 @dataclass(eq=False)
 class _Run:
     table: Any
-    waiting: deque[Task]
+    waiting: deque[WorkItem]
     limit: int
     busy: set[Worker] = field(default_factory=set)
-    finished: SimpleQueue[tuple[Task, Any]] = field(default_factory=SimpleQueue)
+    finished: SimpleQueue[tuple[WorkItem, Any]] = field(default_factory=SimpleQueue)
     failed: set[Any] = field(default_factory=set)  # members whose other tasks are not worth a try
     over: bool = False
 
 
 class Scheduler:
-    def __init__(self, crew: Crew) -> None:
-        self.crew = crew
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
         self.workers = 0
         self._runs: deque[_Run] = deque()
         self._changed = Condition()
 
     def width(self, n_jobs: int) -> int:
         """How many workers a run may use. As in joblib, -1 is all and -2 all but one."""
-        size = self.crew.size()
+        size = self.backend.size()
         return max(1, min(size, n_jobs if n_jobs > 0 else size + 1 + n_jobs))
 
     def warm(self, count: int) -> None:
         """Start workers until there are this many."""
         with self._changed:
             while self.workers < count:
-                Thread(target=self._serve, args=(self.crew.hire(),), daemon=True, name="stackviz-worker").start()
+                Thread(
+                    target=self._serve, args=(self.backend.start_worker(),), daemon=True, name="stackviz-worker"
+                ).start()
                 self.workers += 1
 
-    def run(self, tasks: Sequence[Task], table: Any, n_jobs: int, stop: Event) -> Outcomes:
+    def run(self, work_items: Sequence[WorkItem], table: Any, n_jobs: int, stop: Event) -> Outcomes:
         """Start tasks in the order given, and yield them as they end."""
-        run = _Run(table, deque(tasks), self.width(n_jobs))
-        self.warm(min(run.limit, len(tasks)))
-        self.crew.share(table)
+        run = _Run(table, deque(work_items), self.width(n_jobs))
+        self.warm(min(run.limit, len(work_items)))
+        self.backend.share(table)
         with self._changed:
             self._runs.appendleft(run)
             self._changed.notify_all()
         try:
-            left = len(tasks)
+            left = len(work_items)
             while left:
                 if stop.is_set():
                     raise CancelledError("The run was cancelled.")
@@ -128,21 +130,25 @@ class Scheduler:
                 self._changed.wait()
             self._runs.remove(run)
             self._runs.append(run)
-            task = run.waiting.popleft()
+            work_item = run.waiting.popleft()
             run.busy.add(worker)
         try:
-            outcome = self._perform(worker, run, task) if task.member not in run.failed and task.needed() else None
+            outcome = (
+                self._perform(worker, run, work_item)
+                if work_item.member not in run.failed and work_item.needed()
+                else None
+            )
         except Exception as error:  # whatever a learner raises belongs to its run, not to this thread
             outcome = error
-            run.failed.add(task.member)
+            run.failed.add(work_item.member)
         with self._changed:
             run.busy.remove(worker)
-            run.finished.put((task, outcome))
+            run.finished.put((work_item, outcome))
 
-    def _perform(self, worker: Worker, run: _Run, task: Task, retry: bool = True) -> Any:
+    def _perform(self, worker: Worker, run: _Run, work_item: WorkItem, retry: bool = True) -> Any:
         call, table = (
-            cloudpickle.dumps((task.function, task.member, task.arguments)),
-            self.crew.share(run.table),
+            cloudpickle.dumps((work_item.function, work_item.member, work_item.arguments)),
+            self.backend.share(run.table),
         )
         with self._changed:  # so that a cancel comes either before the start, or finds something to interrupt
             if run.over:
@@ -153,4 +159,4 @@ class Scheduler:
         except WorkerLostError:
             if not retry:
                 raise
-        return self._perform(worker, run, task, retry=False)
+        return self._perform(worker, run, work_item, retry=False)

@@ -24,7 +24,8 @@ from stackviz.arrays import Floats, Ints, digest, normalised, one_hot
 from stackviz.data import Dataset
 from stackviz.engine.plan import RowSet, unpacked
 from stackviz.learners.prepare import Preparation, Preparer
-from stackviz.learners.recipe import Member
+from stackviz.learners.resolved import ResolvedLearner
+from stackviz.task import Task
 
 _PREPARING: WeakKeyDictionary[Preparer, tuple[float, float]] = WeakKeyDictionary()  # when each began and ended
 
@@ -34,15 +35,20 @@ class Table:
     """All that a worker knows of the data. `key` names its content, if it has been hashed."""
 
     X: Any
-    y: Ints
-    classes: int
+    y: Any
+    task: Task
     balanced: bool = False
     weights: Floats | None = None
     key: str = ""
 
     @classmethod
     def of(cls, data: Dataset, balanced: bool) -> "Table":
-        return cls(data.features, data.y, len(data.classes), balanced, key=data.fingerprint)
+        return cls(data.features, data.y, data.task, balanced, key=data.fingerprint)
+
+    @property
+    def n_outputs(self) -> int:
+        """The columns of a prediction."""
+        return self.task.n_outputs
 
     @property
     def bytes(self) -> int:
@@ -52,15 +58,15 @@ class Table:
     def row_weights(self, rows: Ints) -> Floats | None:
         """Balanced weights count these rows alone: held-out labels must not reach a model even as counts."""
         if self.balanced:
-            return _class_weights(self.y[rows])[self.y[rows]]
+            return np.asarray(_class_weights(self.y[rows])[self.y[rows]])
         return None if self.weights is None else self.weights[rows]
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """What is remembered of a model: (predicted rows, classes) probabilities, in table order, and timings."""
+    """What is remembered of a model: (n_rows, n_outputs) predictions, in table order, and timings."""
 
-    probabilities: Floats
+    predictions: Floats
     train_seconds: float
     predict_seconds: float
     weights: Floats | None = None  # a meta learner's weight on each learner, if it has any
@@ -90,29 +96,29 @@ class Model:
             raw = np.asarray(getattr(self.estimator, self.method)(matrix), dtype=float)
             return raw[:, None] if raw.ndim == 1 else self._widened(raw, raw.min())
         if self.estimator is None:
-            said = np.ones((matrix.shape[0], len(self.present)))
+            predictions = np.ones((matrix.shape[0], len(self.present)))
         elif hasattr(self.estimator, "predict_proba"):
-            said = np.asarray(self.estimator.predict_proba(matrix), dtype=float)
+            predictions = np.asarray(self.estimator.predict_proba(matrix), dtype=float)
         elif hasattr(self.estimator, "decision_function"):
-            said = softmax(_scores(self.estimator, matrix) / self.temperature, axis=1)
+            predictions = softmax(_scores(self.estimator, matrix) / self.temperature, axis=1)
         else:
-            said = one_hot(self.estimator.predict(matrix), len(self.present))
-        if not np.isfinite(said).all():
+            predictions = one_hot(self.estimator.predict(matrix), len(self.present))
+        if not np.isfinite(predictions).all():
             raise ValueError("It gave probabilities that are not numbers.")
-        return self._widened(said if self.tilt is None else normalised(said * self.tilt), 0)
+        return self._widened(predictions if self.tilt is None else normalised(predictions * self.tilt), 0)
 
-    def _widened(self, said: Floats, absent: float) -> Floats:
+    def _widened(self, predictions: Floats, absent: float) -> Floats:
         """Give every class its own column, seen or not, so that columns never shift between fits."""
         if len(self.present) == self.classes:
-            return said
-        wide = np.full((len(said), self.classes), absent, dtype=float)
-        wide[:, self.present] = said
+            return predictions
+        wide = np.full((len(predictions), self.classes), absent, dtype=float)
+        wide[:, self.present] = predictions
         return wide
 
 
-def train(member: Member, table: Table, rows: Ints, extra: Floats | None = None) -> Model:
+def train(member: ResolvedLearner, table: Table, rows: Ints, extra: Floats | None = None) -> Model:
     present, y = np.unique(table.y[rows], return_inverse=True)
-    model = Model(None, present, table.classes, columns=member.columns, method=member.method)
+    model = Model(None, present, table.n_outputs, columns=member.columns, method=member.method)
     prepare = _prepared_once if member.from_catalogue and table.key else _prepared
     model.preparer, matrix = prepare(table, rows, member.preparation, member.columns)
     matrix, weights, arguments = joined(extra, matrix), table.row_weights(rows), {}
@@ -134,7 +140,7 @@ def train(member: Member, table: Table, rows: Ints, extra: Floats | None = None)
     return model
 
 
-def fit(member: Member, table: Table, rows: RowSet) -> Fit:
+def fit(member: ResolvedLearner, table: Table, rows: RowSet) -> Fit:
     start = perf_counter()
     model = train(member, table, unpacked(rows.train))
     trained = perf_counter()
@@ -188,7 +194,7 @@ _prepared_once = cached(
 
 
 @contextmanager
-def _trusting(member: Member) -> Iterator[None]:
+def _trusting(member: ResolvedLearner) -> Iterator[None]:
     """Catalogue learners get checked settings and finite input, and users cannot act on their warnings."""
     if not member.from_catalogue:
         yield
@@ -216,11 +222,11 @@ def _temperature(estimator: Any, matrix: Any, y: Ints, arguments: dict[str, Floa
     sides = [(np.flatnonzero(half != side), np.flatnonzero(half == side)) for side in (0, 1)]
     if not len(sides[0][1]):
         return 1.0
-    said = []
+    predictions = []
     for known, held in sides:
         model = clone(estimator).fit(taken(matrix, known), y[known], **{k: v[known] for k, v in arguments.items()})
-        said.append(_scores(model, taken(matrix, held)))
-    scores, held = np.vstack(said).T.copy(), np.concatenate([held for _, held in sides])
+        predictions.append(_scores(model, taken(matrix, held)))
+    scores, held = np.vstack(predictions).T.copy(), np.concatenate([held for _, held in sides])
     doubt = 1 / (len(held) + 2)  # as in Platt scaling: without it, separable halves ask for temperature 0
     truth = (one_hot(y[held], len(scores)).T * (1 - doubt) + doubt / len(scores)) * (
         arguments["sample_weight"][held] if arguments else 1

@@ -10,7 +10,7 @@ from stackviz.data.notes import count
 from stackviz.export.blocks import Block, Chart, Contents, Grid, Points
 from stackviz.learners.stack import STACK
 
-MOST_CLASSES_SIDE_BY_SIDE = 30
+MAX_CLASSES_SIDE_BY_SIDE = 30
 _whole, _share, _seconds = "{:,.0f}".format, "{:.1%}".format, "{:,.2f} s".format
 
 
@@ -118,7 +118,7 @@ def _mistakes(result: Result) -> list[Block]:
         Chart(plot.confusion(result)),
         Grid("The stack, class by class", result.class_report(), columns, reading),
     ]
-    if len(result.learners) > 1 and len(result.classes) <= MOST_CLASSES_SIDE_BY_SIDE:
+    if len(result.learners) > 1 and len(result.classes) <= MAX_CLASSES_SIDE_BY_SIDE:
         blocks.append(Chart(plot.confusions(result), wide=True))
     return blocks
 

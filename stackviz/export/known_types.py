@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from stackviz.engine.assemble import TrainedStack
-from stackviz.engine.meta import Meta
+from stackviz.engine.meta_learners import TrainedCombiner, TrainedLearnerMeta
 from stackviz.engine.train import Model
 from stackviz.learners import combiners, models, prepare
 from stackviz.learners.stack import Learner, Stack
+from stackviz.task import Classification
 
 Trusted = str | Callable[..., Any]  # a class or function, or its dotted name
 
@@ -48,5 +49,17 @@ def known_types(trusted: Iterable[Trusted] = ()) -> list[str]:
         for kind in vars(module).values()
         if isinstance(kind, type) and kind.__module__ == module.__name__
     ]
-    kinds = (*_PARTS, *_BOOSTERS, *learners, Learner, Stack, Model, Meta, TrainedStack, *trusted)
+    kinds = (
+        *_PARTS,
+        *_BOOSTERS,
+        *learners,
+        Learner,
+        Stack,
+        Model,
+        Classification,
+        TrainedCombiner,
+        TrainedLearnerMeta,
+        TrainedStack,
+        *trusted,
+    )
     return [kind if isinstance(kind, str) else f"{kind.__module__}.{kind.__name__}" for kind in kinds]

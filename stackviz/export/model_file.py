@@ -25,7 +25,7 @@ from stackviz.export.check_rows import made_up_rows
 from stackviz.export.files import Place, write
 from stackviz.export.known_types import Trusted, known_types
 from stackviz.learners.catalogue import CATALOGUE
-from stackviz.learners.recipe import library_versions
+from stackviz.learners.resolved import library_versions
 from stackviz.learners.stack import Learner
 from stackviz.study.model import StackModel
 

@@ -13,7 +13,7 @@ from sklearn.ensemble import (
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from stackviz.learners import models, pricing
+from stackviz.learners import cost_models, models
 from stackviz.learners.entry import Entry, Setting
 
 DEPTH = Setting("max_depth", "Greatest depth", None, 1, 100, unlimited=True)
@@ -55,7 +55,7 @@ def _booster(package: str, title: str, description: str, name: str, **fixed: Any
             Setting("learning_rate", "Learning rate", 0.05, 0.001, 1.0),
             Setting("max_depth", "Greatest depth", 5, 1, 16),
         ),
-        pricing.boosting_seconds,
+        cost_models.boosting_seconds,
         variants=({"max_depth": 3}, {"max_depth": 8}),
         package=package,
     )
@@ -69,7 +69,7 @@ ENTRIES = (
         "scaled",
         partial(LogisticRegression, max_iter=1000),
         (Setting("C", "C (lower is simpler)", 1.0, 1e-5, 1e5),),
-        pricing.logistic_seconds,
+        cost_models.logistic_seconds,
         variants=({"C": 0.05}, {"C": 20.0}),
     ),
     Entry(
@@ -83,8 +83,8 @@ ENTRIES = (
             Setting("kernel", "Kernel", "rbf", choices=("rbf", "exponential", "linear", "poly")),
             Setting("gamma_factor", "Gamma, as a multiple of the usual", 1.0, 1e-3, 1e3),
         ),
-        pricing.svm_seconds,
-        pricing.svm_bytes,
+        cost_models.svm_seconds,
+        cost_models.svm_bytes,
         variants=(
             {"C": 10.0, "kernel": "exponential"},
             {"C": 10.0, "gamma_factor": 0.2},
@@ -101,7 +101,7 @@ ENTRIES = (
             Setting("n_neighbors", "Neighbours", 10, 1, 1000),
             Setting("weights", "Votes weighted by", "distance", choices=("distance", "uniform")),
         ),
-        pricing.neighbours_seconds,
+        cost_models.neighbours_seconds,
         variants=({"n_neighbors": 3}, {"n_neighbors": 40}),
     ),
     Entry(
@@ -111,7 +111,7 @@ ENTRIES = (
         "scaled",
         models.MixedNaiveBayes,
         (Setting("smoothing", "Variance smoothing", 0.01, 1e-9, 10.0),),
-        pricing.bayes_seconds,
+        cost_models.bayes_seconds,
     ),
     Entry(
         "lda",
@@ -120,8 +120,8 @@ ENTRIES = (
         "scaled",
         models.ShrunkDiscriminant,
         (Setting("shrinkage", "Shrinkage", 0.05, 0.0, 1.0),),
-        pricing.discriminant_seconds,
-        pricing.discriminant_bytes,
+        cost_models.discriminant_seconds,
+        cost_models.discriminant_bytes,
         variants=({"shrinkage": 0.5},),
     ),
     Entry(
@@ -131,7 +131,7 @@ ENTRIES = (
         "plain",
         DecisionTreeClassifier,
         (DEPTH, leaf(5), tried(None)),
-        pricing.tree_seconds,
+        cost_models.tree_seconds,
         variants=({"max_depth": 4},),
     ),
     Entry(
@@ -141,8 +141,8 @@ ENTRIES = (
         "plain",
         RandomForestClassifier,
         (trees(100), DEPTH, leaf(1), tried("sqrt")),
-        partial(pricing.forest_seconds, 0.6),
-        pricing.forest_bytes,
+        partial(cost_models.forest_seconds, 0.6),
+        cost_models.forest_bytes,
         variants=({"max_features": 0.5, "min_samples_leaf": 3},),
     ),
     Entry(
@@ -152,8 +152,8 @@ ENTRIES = (
         "plain",
         ExtraTreesClassifier,
         (trees(100), DEPTH, leaf(1), tried("sqrt")),
-        partial(pricing.forest_seconds, 0.2),
-        lambda s, settings: 2 * pricing.forest_bytes(s, settings),
+        partial(cost_models.forest_seconds, 0.2),
+        lambda s, settings: 2 * cost_models.forest_bytes(s, settings),
         variants=({"max_features": None, "min_samples_leaf": 2},),
     ),
     Entry(
@@ -163,8 +163,8 @@ ENTRIES = (
         "plain",
         _bagging,
         (trees(30), DEPTH, leaf(2)),
-        partial(pricing.forest_seconds, 0.6),
-        pricing.forest_bytes,
+        partial(cost_models.forest_seconds, 0.6),
+        cost_models.forest_bytes,
     ),
     Entry(
         "adaboost",
@@ -177,7 +177,7 @@ ENTRIES = (
             Setting("learning_rate", "Learning rate", 0.5, 0.001, 2.0),
             Setting("max_depth", "Greatest depth", 3, 1, 20),
         ),
-        partial(pricing.forest_seconds, 1.3),
+        partial(cost_models.forest_seconds, 1.3),
     ),
     Entry(
         "boosting",
@@ -191,7 +191,7 @@ ENTRIES = (
             Setting("max_depth", "Greatest depth", 4, 1, 100, unlimited=True),
             Setting("max_features", "Share of columns at a split", 0.5, 0.01, 1.0),
         ),
-        pricing.boosting_seconds,
+        cost_models.boosting_seconds,
         variants=(
             {"max_depth": None},
             {"max_depth": 2},
@@ -209,7 +209,7 @@ ENTRIES = (
             Setting("layers", "Layers", 1, 1, 5),
             Setting("alpha", "Weight penalty", 0.03, 0.0, 100.0),
         ),
-        pricing.network_seconds,
+        cost_models.network_seconds,
         variants=({"units": 128, "layers": 2},),
     ),
     _booster(

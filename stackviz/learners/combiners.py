@@ -1,6 +1,6 @@
 """The five meta learners that work on the learners' probabilities as such.
 
-Each takes `said`, an array of (learners, rows, classes), and once fitted has `weights`: one a learner,
+Each takes `predictions`, an array of (learners, rows, classes), and once fitted has `weights`: one a learner,
 or (classes, learners) for `mlr`.
 """
 
@@ -10,7 +10,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.optimize import minimize, nnls
 
-from stackviz.arrays import Floats, Ints, normalised, one_hot
+from stackviz.arrays import Floats, Ints, one_hot
+from stackviz.task import Task
 
 
 class Mean:
@@ -18,25 +19,29 @@ class Mean:
     description: ClassVar[str] = "Averages the learners equally: a baseline that a stack must beat."
     weights: Floats
 
-    def fit(self, said: Floats, y: Ints, row_weights: Floats) -> Self:
-        self.weights = np.full(len(said), 1 / len(said))
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    def fit(self, predictions: Floats, y: Ints, row_weights: Floats) -> Self:
+        self.weights = np.full(len(predictions), 1 / len(predictions))
         return self
 
-    def predict(self, said: Floats) -> Floats:
-        return np.tensordot(self.weights, said, 1)
+    def predict(self, predictions: Floats) -> Floats:
+        return np.tensordot(self.weights, predictions, 1)
 
-    @classmethod
-    def untrained(cls, said: Floats) -> Floats:
+    def untrained(self, predictions: Floats) -> Floats:
         """For the two baselines, which learn nothing from labels."""
-        return cls().fit(said, np.empty(0, dtype=int), np.empty(0)).predict(said)
+        return self.fit(predictions, np.empty(0, dtype=int), np.empty(0)).predict(predictions)
 
 
 class Vote(Mean):
     title = "Majority vote"
     description = "Each learner casts one vote: the other baseline. A tie goes to the first class."
 
-    def predict(self, said: Floats) -> Floats:
-        return reduce(np.add, (one_hot(one.argmax(axis=1), said.shape[2]) for one in said)) / len(said)
+    def predict(self, predictions: Floats) -> Floats:
+        return reduce(np.add, (one_hot(one.argmax(axis=1), predictions.shape[2]) for one in predictions)) / len(
+            predictions
+        )
 
 
 class Greedy(Mean):
@@ -44,11 +49,13 @@ class Greedy(Mean):
     description = "Caruana's ensemble selection: adds, again and again, the learner that helps the average most."
     ROUNDS = 50
 
-    def fit(self, said: Floats, y: Ints, row_weights: Floats) -> Self:
+    def fit(self, predictions: Floats, y: Ints, row_weights: Floats) -> Self:
         # The Brier score of any average follows from the products of the learners' residuals.
-        residuals = ((said - one_hot(y, said.shape[2])) * np.sqrt(row_weights)[:, None]).reshape(len(said), -1)
+        residuals = ((predictions - self.task.as_matrix(y)) * np.sqrt(row_weights)[:, None]).reshape(
+            len(predictions), -1
+        )
         products = residuals @ residuals.T
-        counts, least = np.zeros(len(said)), np.inf
+        counts, least = np.zeros(len(predictions)), np.inf
         for size in range(1, self.ROUNDS + 1):
             counts[np.argmin(2 * products @ counts + products.diagonal())] += 1
             if (loss := float(counts @ products @ counts) / size**2) < least:
@@ -60,19 +67,19 @@ class MultiResponse(Mean):
     title = "Linear regression by class"
     description = "Ting and Witten's method: non-negative weights for each class, by least squares."
 
-    def fit(self, said: Floats, y: Ints, row_weights: Floats) -> Self:
+    def fit(self, predictions: Floats, y: Ints, row_weights: Floats) -> Self:
         root = np.sqrt(row_weights)
+        truth = self.task.as_matrix(y)
         self.weights = np.array(
-            [nnls(said[:, :, c].T * root[:, None], (y == c) * root)[0] for c in range(said.shape[2])]
+            [nnls(predictions[:, :, c].T * root[:, None], truth[:, c] * root)[0] for c in range(predictions.shape[2])]
         )
         return self
 
-    def predict(self, said: Floats) -> Floats:
-        return self.combine(self.weights, said)
+    def predict(self, predictions: Floats) -> Floats:
+        return self.combine(self.weights, predictions)
 
-    @staticmethod
-    def combine(weights: Floats, said: Floats) -> Floats:
-        return normalised(np.einsum("cl,lnc->nc", weights, said))
+    def combine(self, weights: Floats, predictions: Floats) -> Floats:
+        return self.task.normalise(np.einsum("cl,lnc->nc", weights, predictions))
 
 
 class Pool(Mean):
@@ -80,12 +87,12 @@ class Pool(Mean):
     description = "Multiplies the learners' probabilities, each raised to a learned weight."
     FLOOR = 0.005  # no learner may rule a class out alone
 
-    def fit(self, said: Floats, y: Ints, row_weights: Floats) -> Self:
-        learners, rows, classes = said.shape
+    def fit(self, predictions: Floats, y: Ints, row_weights: Floats) -> Self:
+        learners, rows, classes = predictions.shape
         totals = np.bincount(y, row_weights, classes)
         self.present = np.flatnonzero(totals)
         self.floors = np.minimum(self.FLOOR, totals[self.present] / totals.sum() / 10)
-        logs = self._logs(said)
+        logs = self._logs(predictions)
         flat = logs.reshape(learners, -1)
         truth = (self.present[:, None] == y) * row_weights
         observed = np.append(flat @ truth.ravel(), totals[self.present])
@@ -104,14 +111,16 @@ class Pool(Mean):
         self.weights, self.bias = best[:learners], best[learners:]
         return self
 
-    def predict(self, said: Floats) -> Floats:
-        pooled = np.zeros(said.shape[1:])
-        pooled[:, self.present] = _softmax(np.tensordot(self.weights, self._logs(said), 1) + self.bias[:, None])[0].T
+    def predict(self, predictions: Floats) -> Floats:
+        pooled = np.zeros(predictions.shape[1:])
+        pooled[:, self.present] = _softmax(np.tensordot(self.weights, self._logs(predictions), 1) + self.bias[:, None])[
+            0
+        ].T
         return pooled
 
-    def _logs(self, said: Floats) -> Any:
+    def _logs(self, predictions: Floats) -> Any:
         """(learners, present classes, rows): with rows last, sums over classes run at full speed."""
-        logs = np.ascontiguousarray(said.transpose(0, 2, 1)[:, self.present])
+        logs = np.ascontiguousarray(predictions.transpose(0, 2, 1)[:, self.present])
         return np.log(np.maximum(logs, self.floors[:, None], out=logs), out=logs)
 
 
@@ -131,3 +140,8 @@ COMBINERS: dict[str, type[Mean]] = {
     "mean": Mean,
     "vote": Vote,
 }
+
+
+def combiners_for(task: Task) -> dict[str, type[Mean]]:
+    """The combiners of a task, by key."""
+    return COMBINERS

@@ -27,7 +27,7 @@ class Shape(NamedTuple):
     @property
     def outputs(self) -> int:
         """How many functions a one-against-the-rest method fits."""
-        return 1 if self.classes == 2 else self.classes
+        return 1 if self.classes <= 2 else self.classes
 
 
 @dataclass(frozen=True)

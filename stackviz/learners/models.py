@@ -20,7 +20,7 @@ from sklearn.utils import gen_batches
 from stackviz.arrays import Bools, Floats, Ints, one_hot
 
 LARGEST_GRAM = 5000  # rows; their kernel matrix takes 200 MB
-FEWEST_TO_STOP = 2000  # rows from which a network spares some to stop early on
+MIN_TO_STOP = 2000  # rows from which a network spares some to stop early on
 
 
 def holds_gram(rows: int, kernel: str) -> bool:
@@ -165,8 +165,8 @@ class StoppedNetwork(MLPClassifier):
     alpha: float
 
     def fit(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> Any:
-        self.early_stopping = bool(len(y) >= FEWEST_TO_STOP and np.bincount(y).min() >= 2)
-        self.alpha *= max(1, FEWEST_TO_STOP / len(y))  # where it cannot stop early, the penalty does that work
+        self.early_stopping = bool(len(y) >= MIN_TO_STOP and np.bincount(y).min() >= 2)
+        self.alpha *= max(1, MIN_TO_STOP / len(y))  # where it cannot stop early, the penalty does that work
         self.batch_size = batch_size(len(y))
         self.max_iter, self.n_iter_no_change = most_epochs(len(y)), 4 if self.early_stopping else 10
         return super().fit(X.astype(np.float32), y, sample_weight)

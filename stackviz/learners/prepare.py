@@ -15,8 +15,8 @@ from stackviz.arrays import Floats, Ints, one_hot, thinned
 # "named" is "plain" in a DataFrame, for users' estimators. "none" hands the input over untouched.
 Preparation = Literal["scaled", "plain", "named", "none"]
 
-MOST_LEVELS = 32  # one-hot columns for one category column
-MOST_RATES = 8  # classes whose rate describes the levels beyond those
+MAX_LEVELS = 32  # one-hot columns for one category column
+MAX_RATES = 8  # classes whose rate describes the levels beyond those
 TEXT_WIDTH = 24
 FURTHEST = 8.0  # in standard deviations: one wild value must not decide every distance
 DATE_PARTS = ("month", "day", "day_of_week", "hour")
@@ -78,7 +78,7 @@ class Preparer:
 def prepared_width(frame: pd.DataFrame) -> int:
     """About how many columns a `Preparer` makes of these."""
     kinds = _kinds(frame)
-    levels = sum(min(frame[name].nunique(), MOST_LEVELS) for name in kinds["category"])
+    levels = sum(min(frame[name].nunique(), MAX_LEVELS) for name in kinds["category"])
     dates = len(kinds["date"]) * (len(DATE_PARTS) + 1)
     return int(len(kinds["number"]) + levels + dates + len(kinds["text"]) * TEXT_WIDTH)
 
@@ -109,13 +109,13 @@ class _Levels:
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         self.known = column.cat.categories[order].tolist()
         self.rates = None
-        if len(self.known) <= MOST_LEVELS:
+        if len(self.known) <= MAX_LEVELS:
             return self.transform(column)
         codes = self._codes(column)
         by_size = np.argsort(np.argsort(-np.bincount(y), kind="stable"))
         # Cross-fitted, so that a row's own label never shows in its rates.
         self.rates = TargetEncoder(cv=KFold(5, shuffle=True, random_state=0))
-        return self._flags(codes), self.rates.fit_transform(codes[:, None], np.minimum(by_size[y], MOST_RATES))
+        return self._flags(codes), self.rates.fit_transform(codes[:, None], np.minimum(by_size[y], MAX_RATES))
 
     def transform(self, column: pd.Series) -> tuple[Floats, Floats]:
         codes = self._codes(column)
@@ -128,7 +128,7 @@ class _Levels:
         return np.asarray(np.append(places, -1)[column.cat.codes.to_numpy()])
 
     def _flags(self, codes: Ints) -> Floats:
-        return one_hot(codes, min(len(self.known), MOST_LEVELS))
+        return one_hot(codes, min(len(self.known), MAX_LEVELS))
 
 
 class _Text:

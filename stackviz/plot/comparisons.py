@@ -14,7 +14,7 @@ from stackviz.study.lessons import Finding
 from stackviz.study.sweep import Sweep
 
 LONG_LABEL = 36
-MOST_SUBSETS_DRAWN = 1200
+MAX_SUBSETS_DRAWN = 1200
 _NOISE = "Bars are 2.5 standard errors either side."
 
 
@@ -175,7 +175,7 @@ def search(found: Search) -> go.Figure:
         return marks.dots(own.fit_seconds, own.score, hints, **marker) | {"customdata": [[i] for i in own.index]}
 
     rest, front = table[~table.front], table[table.front].sort_values("fit_seconds")
-    rest = rest.iloc[:: -(-len(rest) // MOST_SUBSETS_DRAWN) or 1]
+    rest = rest.iloc[:: -(-len(rest) // MAX_SUBSETS_DRAWN) or 1]
     steps = {"mode": "lines+markers", "line": {"color": style.ACCENT, "shape": "hv"}}
     return style.figure(
         [layer(rest, color=style.MUTED, size=6, opacity=0.35), layer(front, color=style.ACCENT, size=12) | steps],

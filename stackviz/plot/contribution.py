@@ -10,7 +10,7 @@ from stackviz.analysis.result import Result
 from stackviz.errors import SettingError
 from stackviz.plot import marks, style
 
-MOST_COLUMNS = 20
+MAX_COLUMNS = 20
 
 
 def weights(result: Result) -> go.Figure:
@@ -62,7 +62,7 @@ def drop_one(result: Result) -> go.Figure:
 
 def importance(table: pd.DataFrame, metric: Metric) -> go.Figure:
     """Draws what `Study.importance` returns."""
-    top = table.head(MOST_COLUMNS)
+    top = table.head(MAX_COLUMNS)
     return _losses(
         top[["loss"]].assign(low=top.loss - top.spread, high=top.loss + top.spread),
         metric,

@@ -29,7 +29,7 @@ def curve(result: Result, kind: str = "roc", rows: Rows = "cv") -> go.Figure:
         _line(name, own.x, own.y, colours[name], 3.5 if name == STACK else 1.3, mode=mode)
         for name, own in table.groupby("learner", sort=False)
     ]
-    share = (result.judge(rows).y == result.positive).mean()
+    share = (result.scorer(rows).y == result.positive).mean()
     start, end = (share, share) if kind == "precision_recall" else (0, 1)
     chance = {"type": "line", "x0": 0, "x1": 1, "y0": start, "y1": end, "layer": "below"}
     return style.figure(

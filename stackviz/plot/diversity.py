@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 from stackviz.analysis.diversity import MEASURES, clustered
 from stackviz.analysis.result import Result
 from stackviz.plot import marks, style
-from stackviz.study.probes import Regions
+from stackviz.study.inspection import Regions
 
 
 def diversity(result: Result, measure: str = "correlation") -> go.Figure:

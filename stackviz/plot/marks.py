@@ -10,8 +10,8 @@ import pandas as pd
 from stackviz.arrays import Floats
 from stackviz.plot.style import MUTED, Trace, faded, label_axis, short, text, top_down
 
-MOST_WRITTEN = 14  # cells across, beyond which their numbers shrink and zeros are left out
-MOST_CLICKABLE = 2500  # cells
+MAX_WRITTEN = 14  # cells across, beyond which their numbers shrink and zeros are left out
+MAX_CLICKABLE = 2500  # cells
 
 
 def intervals(
@@ -99,10 +99,10 @@ def matrix(
     """A heatmap with its numbers, and its layout. A click reports the cell's column as x and its row as y."""
     values, across = table.to_numpy(dtype=float), table.shape[1]
     # A heatmap takes no clicks, so an invisible dot in each cell does, and carries the cell's number.
-    rows, columns = np.nonzero(np.nan_to_num(values) if values.size > MOST_CLICKABLE else np.ones(values.shape))
+    rows, columns = np.nonzero(np.nan_to_num(values) if values.size > MAX_CLICKABLE else np.ones(values.shape))
     down, along = [text(label) for label in table.index], [text(label) for label in table.columns]
     hints = [hint(down[row], along[column], values[row, column]) for row, column in zip(rows, columns, strict=True)]
-    crowded = across > MOST_WRITTEN
+    crowded = across > MAX_WRITTEN
     written = ["" if crowded and (not value or across > 30) else show(value) for value in values[rows, columns]]
     size = 9 if crowded else 10 if across > 9 else 12 if across > 4 else 15
     overlay = dots(columns, rows, hints, opacity=0, size=10) | {

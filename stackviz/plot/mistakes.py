@@ -12,8 +12,8 @@ from stackviz.arrays import Floats
 from stackviz.learners.stack import STACK
 from stackviz.plot import marks, style
 
-MOST_STRIPES = 300
-MOST_CLASSES_TRACED = 4
+MAX_STRIPES = 300
+MAX_CLASSES_TRACED = 4
 _RIGHT_AND_WRONG = [
     [0, style.faded(style.WARM, 0.7)],
     [0.5, style.faded(style.WARM, 0.03)],
@@ -78,7 +78,7 @@ def confusions(result: Result, rows: Rows = "cv", shares: bool = False) -> go.Fi
 
 def mistake_map(result: Result) -> go.Figure:
     wrong = result.mistake_map().to_numpy(dtype=float)
-    stripes = np.array_split(wrong, min(len(wrong), MOST_STRIPES)) if len(wrong) else [np.zeros((1, wrong.shape[1]))]
+    stripes = np.array_split(wrong, min(len(wrong), MAX_STRIPES)) if len(wrong) else [np.zeros((1, wrong.shape[1]))]
     step = max(len(wrong), 1) / len(stripes)
     heat = marks.cells(
         np.array([stripe.mean(axis=0) for stripe in stripes]).T.round(2),
@@ -103,7 +103,7 @@ def mistake_map(result: Result) -> go.Figure:
 def trace(result: Result, row: Hashable) -> go.Figure:
     """One row's way through the stack."""
     said, weights, true, decision = result.trace(row)
-    likeliest = np.argsort(-(said.max().to_numpy() + (said.columns == true)), kind="stable")[:MOST_CLASSES_TRACED]
+    likeliest = np.argsort(-(said.max().to_numpy() + (said.columns == true)), kind="stable")[:MAX_CLASSES_TRACED]
     table: pd.DataFrame = said.iloc[:, np.sort(likeliest)].rename_axis(columns="Class")
     traces, layout = marks.matrix(
         table,

@@ -130,7 +130,7 @@ def rows_height(rows: int) -> int:
 
 def which_rows(result: Predictions, rows: Rows = "cv") -> str:
     kind = {"cv": "cross-validated", "test": "test", "train": "training"}[rows]
-    return f"{len(result.judge(rows).y):,} {kind} rows"
+    return f"{len(result.scorer(rows).y):,} {kind} rows"
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from stackviz.analysis.profile import class_counts, distribution
 from stackviz.data import Dataset
 from stackviz.plot import style
 
-MOST_COLOURED = len(style.CLASS_PALETTE)
+MAX_COLOURED = len(style.CLASS_PALETTE)
 
 
 def class_balance(data: Dataset) -> go.Figure:
@@ -17,8 +17,8 @@ def class_balance(data: Dataset) -> go.Figure:
         "type": "bar",
         "x": list(range(len(counts))),
         "y": counts.tolist(),
-        "marker": {"color": style.CLASS_PALETTE[: len(counts)] if len(counts) <= MOST_COLOURED else style.ACCENT},
-        "text": [f"{share:.0%}" if len(counts) <= MOST_COLOURED else "" for share in counts / len(data)],
+        "marker": {"color": style.CLASS_PALETTE[: len(counts)] if len(counts) <= MAX_COLOURED else style.ACCENT},
+        "text": [f"{share:.0%}" if len(counts) <= MAX_COLOURED else "" for share in counts / len(data)],
         "textposition": "outside",
         "cliponaxis": False,
         "hovertext": [f"{style.text(label)}: {count:,} rows" for label, count in counts.items()],
@@ -37,7 +37,7 @@ def class_balance(data: Dataset) -> go.Figure:
 def column(data: Dataset, name: str) -> go.Figure:
     """One column's distribution, by class."""
     table = distribution(data, name)
-    if table.shape[1] > MOST_COLOURED:
+    if table.shape[1] > MAX_COLOURED:
         table = table.sum(axis=1).to_frame("all classes")
     bars = [
         {"type": "bar", "y": counts.tolist(), "name": label, "marker": {"color": colour}}

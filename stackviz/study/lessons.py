@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stackviz.analysis.compare import Comparison, compare
-from stackviz.analysis.judge import Interval
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.result import Result
+from stackviz.analysis.scorer import Interval
 from stackviz.engine.meta import inner_table, predicted_by_part
 from stackviz.engine.progress import Progress
 from stackviz.errors import SettingError
@@ -190,9 +190,9 @@ def leak(bench: Bench) -> Told:
     found = bench.run(dict.fromkeys(("real", "shuffled"), bench.stack), [bench.study, bench.study.but(noise)])
     rows: dict[str, Any] = {}
     for labels, result in found.results.items():
-        rows[f"{labels} labels, in-sample"] = result.judge("train").interval(result.said(STACK, "train"))
+        rows[f"{labels} labels, in-sample"] = result.scorer("train").interval(result.outputs(STACK, "train"))
         rows[f"{labels} labels, shortcut"] = shortcut(result)
-        rows[f"{labels} labels, nested"] = result.judge().interval(result.said(STACK))
+        rows[f"{labels} labels, nested"] = result.scorer().interval(result.outputs(STACK))
     real, fake = ([metric.show(row.value) for row in list(rows.values())[i : i + 3]] for i in (0, 3))
     sentence = (
         f"Shuffled labels hold nothing to learn, so any score better than a constant guess's "
@@ -207,8 +207,14 @@ def leak(bench: Bench) -> Told:
 
 def shortcut(result: Result) -> Interval:
     """The score that leaks: the meta learner cross-validated on the one out-of-fold table."""
-    plan, level = result.plan, result.plan.final
-    said, rows = inner_table(plan, list(result.fits.values()), level, result.stack.features), level.inner_rows
+    plan, outer_fold = result.plan, result.plan.final
+    predictions, rows = (
+        inner_table(plan, list(result.fits.values()), outer_fold, result.stack.features),
+        outer_fold.inner_rows,
+    )
     parts = plan.fold_ids[rows] if len(np.unique(plan.fold_ids[rows])) > 1 else np.arange(len(rows)) % 2
-    order, answers = np.argsort(parts, kind="stable"), predicted_by_part(result.meta, result.table, rows, said, parts)
-    return result.judge_of(rows[order], parts[order]).interval(answers[order])
+    order, answers = (
+        np.argsort(parts, kind="stable"),
+        predicted_by_part(result.meta, result.table, rows, predictions, parts),
+    )
+    return result.scorer_of(rows[order], parts[order]).interval(answers[order])

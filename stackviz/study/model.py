@@ -12,12 +12,12 @@ from stackviz.arrays import Floats, Ints, one_hot
 from stackviz.data import Dataset, Schema, conform, load, read
 from stackviz.engine.assemble import TrainedStack, assemble
 from stackviz.engine.design import Design
+from stackviz.engine.meta_learners import resolve_stack
 from stackviz.engine.plan import inner_splits
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner, cause_of
 from stackviz.engine.train import Table
 from stackviz.errors import DataError, SettingError
-from stackviz.learners.recipe import recipe_of
 from stackviz.learners.stack import Stack
 
 BATCH = 50_000  # rows predicted at a time
@@ -46,9 +46,9 @@ class StackModel(ClassifierMixin, BaseEstimator):
         design = self.design or Design()
         if self.threshold is not None and not (len(data.classes) == 2 and 0 <= self.threshold <= 1 + 1e-9):
             raise SettingError(f"A threshold needs two classes and a value from 0 to 1; got {self.threshold!r}.")
-        recipe = recipe_of(self.stack, design.seed, data.classes)
+        resolved = resolve_stack(self.stack, design.seed, data.task)
         splits = inner_splits(data, design, with_test=True)
-        trained, _, _ = assemble(recipe, Table.of(data, design.balanced), splits, runner, progress)
+        trained, _, _ = assemble(resolved, Table.of(data, design.balanced), splits, runner, progress)
         return self.restore(data.schema, trained)
 
     def restore(self, schema: Schema, trained: TrainedStack) -> Self:
@@ -91,18 +91,20 @@ class StackModel(ClassifierMixin, BaseEstimator):
         """Predict a file or table. `learners` adds each learner's answers; `ranked` puts the likeliest first."""
         check_is_fitted(self)
         rows, labels = conform(self.schema_, source, **reading), self.schema_.classes
-        said, *own = self._answers(rows.features)
-        decided = self._decide(said)
-        added = {"prediction": self.classes_[decided]} | {f"probability_{c}": said[:, i] for i, c in enumerate(labels)}
+        predictions, *own = self._answers(rows.features)
+        decided = self._decide(predictions)
+        added = {"prediction": self.classes_[decided]} | {
+            f"probability_{c}": predictions[:, i] for i, c in enumerate(labels)
+        }
         for name, one in zip(self.trained_.models, own, strict=True) if learners else ():
             added[f"{name}_prediction"] = self.classes_[one.argmax(axis=1)]
             added |= {f"{name}_probability_{c}": one[:, i] for i, c in enumerate(labels)}
         kept = rows.frame.rename(columns={name: _free_name(name, rows.frame) for name in added})
         table = pd.concat([kept, pd.DataFrame(added, index=kept.index)], axis=1)
         if ranked:
-            key = said[:, self.schema_.positive] if len(labels) == 2 else said.max(axis=1)
+            key = predictions[:, self.schema_.positive] if len(labels) == 2 else predictions.max(axis=1)
             table = table.take(np.argsort(-key, kind="stable"))
-        return Scored(table, tuple(rows.notes), None if rows.y is None else self._scores(rows.y, said, decided))
+        return Scored(table, tuple(rows.notes), None if rows.y is None else self._scores(rows.y, predictions, decided))
 
     def _answers(self, features: pd.DataFrame) -> list[Floats]:
         try:
@@ -111,18 +113,20 @@ class StackModel(ClassifierMixin, BaseEstimator):
             raise DataError(f"A learner cannot predict these rows: {cause_of(error)}") from error
         return [np.vstack(pieces) for pieces in zip(*batches, strict=True)]
 
-    def _decide(self, said: Floats) -> Ints:
+    def _decide(self, predictions: Floats) -> Ints:
         if self.threshold is None:
-            return said.argmax(axis=1)  # type: ignore[no-any-return]
+            return predictions.argmax(axis=1)  # type: ignore[no-any-return]
         positive = self.schema_.positive
-        return np.where(said[:, positive] >= self.threshold, positive, 1 - positive)
+        return np.where(predictions[:, positive] >= self.threshold, positive, 1 - positive)
 
-    def _scores(self, y: Ints, said: Floats, decided: Ints) -> pd.Series | None:
+    def _scores(self, y: Ints, predictions: Floats, decided: Ints) -> pd.Series | None:
         if not len(at := np.flatnonzero(y >= 0)):
             return None
-        votes, scores = one_hot(decided[at], said.shape[1]), {}
+        votes, scores = one_hot(decided[at], predictions.shape[1]), {}
         for key, metric in METRICS.items():
-            tally = metric.tally(y[at], votes if isinstance(metric, FromCounts) else said[at], self.schema_.positive)
+            tally = metric.tally(
+                y[at], votes if isinstance(metric, FromCounts) else predictions[at], self.schema_.positive
+            )
             scores[key] = float(metric.finish(tally))
         return pd.Series(scores)
 

@@ -17,15 +17,16 @@ from stackviz.engine.cache import FitCache
 from stackviz.engine.design import Design
 from stackviz.engine.estimate import estimate
 from stackviz.engine.fitter import Fitter
+from stackviz.engine.meta_learners import ResolvedStack, resolve_stack
 from stackviz.engine.plan import make_plan
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import Scheduler
 from stackviz.engine.train import Table
 from stackviz.errors import LearnerError, SettingError
-from stackviz.learners.recipe import Recipe, recipe_of, seeded
+from stackviz.learners.resolved import seeded
 from stackviz.learners.stack import Stack
-from stackviz.study import hunt, lessons, probes, sweep
+from stackviz.study import budget_search, inspection, lessons, sweep
 from stackviz.study.default import default_stack
 from stackviz.study.model import StackModel
 
@@ -110,13 +111,13 @@ class Study:
         """Score a stack. A learner that fails raises `LearnerError`, or with `skip_failed` is left out and noted."""
         start, progress = perf_counter(), progress or Progress()
         stack, *remarks = default_stack(self.data) if stack is None else (stack,)
-        recipe, stack = self.recipe(stack), seeded(stack, self.design.seed)
-        fits, failures = self._fitter.base_fits(recipe.members, self.runner, progress)
+        resolved, stack = self.resolve(stack), seeded(stack, self.design.seed)
+        fits, failures = self._fitter.base_fits(resolved.members, self.runner, progress)
         if failures and not (skip_failed and fits):
             raise LearnerError(failures)
         if failures:
             stack = stack.only(fits)
-        meta_fits = self._fitter.meta_fits(recipe, list(fits.values()), self.runner, progress)
+        meta_fits = self._fitter.meta_fits(resolved, list(fits.values()), self.runner, progress)
         return Result(
             self.data,
             self.design,
@@ -132,9 +133,9 @@ class Study:
 
     def estimate(self, stack: Stack | None = None, measured: bool = True) -> float:
         """Seconds that `run` would take now. If `measured`, costly learners are timed on a sample first."""
-        return estimate(self._fitter, self.recipe(stack or self.default_stack), self.runner, measured)
+        return estimate(self._fitter, self.resolve(stack or self.default_stack), self.runner, measured)
 
-    def recipe(self, stack: Stack) -> Recipe:
+    def resolve(self, stack: Stack) -> ResolvedStack:
         if not isinstance(stack, Stack):
             raise SettingError(f"Expected a Stack, such as Stack(['svm', 'forest']); got {stack!r}.")
         known = self.data.features.columns
@@ -143,7 +144,7 @@ class Study:
                 raise SettingError(f"{learner.label} is given {unknown[0]!r}, which is not a feature column.")
             if learner.columns == ():
                 raise SettingError(f"{learner.label} is given no columns.")
-        return recipe_of(stack, self.design.seed, self.data.classes)
+        return resolve_stack(stack, self.design.seed, self.data.task)
 
     def fit(
         self,
@@ -153,20 +154,20 @@ class Study:
     ) -> StackModel:
         """The stack trained on all rows, test rows included, as a scikit-learn classifier of raw tables."""
         stack = stack or self.default_stack
-        self.recipe(stack)
+        self.resolve(stack)
         if isinstance(threshold, Threshold):
             threshold = threshold_value(self.run(stack, progress), threshold)
         return StackModel(stack, self.design, threshold).train(self.data, self.runner, progress or Progress())
 
     def search(self, learners: Iterable[Any] | None = None, progress: Progress | None = None) -> Search:
         """Score every subset of these learners (greedily beyond 12), and choose a subset and a meta learner."""
-        return hunt.search(self, learners, progress or Progress())
+        return budget_search.search(self, learners, progress or Progress())
 
-    find = hunt.find
+    find = budget_search.find
     sweep = sweep.sweep
     lesson = lessons.lesson
-    importance = probes.importance
-    regions = probes.regions
+    importance = inspection.importance
+    regions = inspection.regions
 
 
 def _plain_folds(folds: Any, data: Dataset) -> Any:

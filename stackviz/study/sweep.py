@@ -35,7 +35,7 @@ class Sweep:
         cells = pd.DataFrame(list(product(*self.axes.values())), columns=list(self.axes), dtype=object)
         judged = [result.judged_by(self.metric.key) for result in self.results]
         scores = pd.DataFrame(
-            [one.judge().interval(one.said(STACK)) for one in judged], columns=["score", "low", "high"]
+            [one.scorer().interval(one.outputs(STACK)) for one in judged], columns=["score", "low", "high"]
         )
         return cells.join(scores).assign(fit_seconds=[result.times().fit_seconds[STACK] for result in judged])
 

@@ -7,8 +7,8 @@ import streamlit as st
 
 from stackviz.errors import StackvizError
 from stackviz.jobs import Job
-from stackviz.ui.desk import Desk
-from stackviz.ui.show import duration, literal
+from stackviz.ui.render import duration, literal
+from stackviz.ui.session import Session
 
 AT_ONCE = 2.5  # seconds of work that start without being asked
 PATIENCE = 1.0  # seconds that a page waits for a job before it shows progress
@@ -51,7 +51,7 @@ def choice(label: str, options: dict[Any, str], key: str = "") -> Any:
 
 
 def on_request(
-    desk: Desk,
+    session: Session,
     key: Hashable,
     label: str,
     work: Callable[[Job], Any],
@@ -60,9 +60,9 @@ def on_request(
     meanwhile: Callable[[Job], None] | None = None,
 ) -> Any:
     """A button, then progress, then the answer; None until then. The job is found again by its key."""
-    job = desk.jobs.get(key)
+    job = session.jobs.get(key)
     if job is None and unasked:
-        job = desk.jobs.start(key, label, work)
+        job = session.jobs.start(key, label, work)
     if job and job.running:
         job.wait(PATIENCE - job.seconds)
     if job and job.running:
@@ -73,7 +73,7 @@ def on_request(
     if job and job.error:
         st.error(literal(job.error), icon=":material/error:")
     estimate = f" (about {duration(seconds)})" if seconds and seconds > AT_ONCE else ""
-    st.button(label + estimate, key=label, type="primary", on_click=guarded(desk.jobs.start, key, label, work))
+    st.button(label + estimate, key=label, type="primary", on_click=guarded(session.jobs.start, key, label, work))
     return None
 
 

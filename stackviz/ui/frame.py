@@ -5,9 +5,10 @@ from importlib import import_module
 import streamlit as st
 
 from stackviz.errors import StackvizError
-from stackviz.ui import sidebar, visitors, warmup
-from stackviz.ui.desk import Desk
-from stackviz.ui.show import literal
+from stackviz.ui import sidebar
+from stackviz.ui.render import literal
+from stackviz.ui.serving import visitors, warmup
+from stackviz.ui.session import Session
 
 # Two things that Streamlit has no setting for. Its margins would push the charts off a laptop's screen, and its
 # own table download, unlike ours, lets text through that a spreadsheet would run as a formula.
@@ -20,32 +21,32 @@ _STYLE = """<style>
 def show(name: str) -> None:
     st.html(_STYLE)
     try:
-        desk = _desk(name)
+        session = _session(name)
         if page := st.session_state.pop("go_to", None):
             st.switch_page(st.session_state.pages[page])
         with st.sidebar:
-            sidebar.show(desk)
+            sidebar.show(session)
         if problem := st.session_state.pop("problem", None):
             st.toast(literal(problem), icon=":material/error:", duration="long")
-        import_module(f"stackviz.ui.screens.{name}").show(desk)
-        if not desk.visitor.scheduler:
+        import_module(f"stackviz.ui.screens.{name}").show(session)
+        if not session.visitor.scheduler:
             warmup.start_workers()
     except StackvizError as error:
         st.error(literal(error), icon=":material/error:")
 
 
-def _desk(page: str) -> Desk:
+def _session(page: str) -> Session:
     visitor, asked = visitors.current(), st.query_params.get("experiment")
-    desk: Desk | None = st.session_state.get("desk")
-    if desk is None or desk.visitor is not visitor:
-        desk = st.session_state.desk = Desk.resumed(visitor)
-    if asked and asked != desk.linked:
-        desk.linked = asked
+    session: Session | None = st.session_state.get("session")
+    if session is None or session.visitor is not visitor:
+        session = st.session_state.session = Session.resumed(visitor)
+    if asked and asked != session.linked:
+        session.linked = asked
         try:
-            desk.open(asked)
+            session.open(asked)
         except StackvizError as error:
             st.session_state.problem = str(error)
     if page != "experiment":
-        desk.linked = None
-    desk.leave_out()
-    return desk
+        session.linked = None
+    session.remember_as_latest()
+    return session

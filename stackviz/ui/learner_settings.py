@@ -10,11 +10,11 @@ from stackviz.learners.catalogue import CATALOGUE
 from stackviz.learners.entry import SEED, Setting
 from stackviz.learners.stack import Learner
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 
 
-def show(desk: Desk) -> None:
-    stack = desk.stack
+def show(session: Session) -> None:
+    stack = session.stack
     learners = dict(zip(stack.names, stack.learners, strict=True))
     on_top = {} if isinstance(stack.meta, str) else {f"{stack.meta_name} (meta learner)": stack.meta}
     name = st.session_state.get("edited")
@@ -25,15 +25,15 @@ def show(desk: Desk) -> None:
 
     def edit(**changes: Any) -> None:
         if name in on_top:
-            desk.edit_stack(meta=learner.but(**changes))
+            session.edit_stack(meta=learner.but(**changes))
         else:
-            desk.edit_stack(learners=(learners | {name: learner.but(**changes)}).values())
+            session.edit_stack(learners=(learners | {name: learner.but(**changes)}).values())
 
     st.caption(f"{entry.title}. {entry.description}")
     for setting in (*entry.settings, SEED):
         _control(setting, learner, f"{name} {setting.name}", edit)
     if name in learners:
-        columns = list(dict.fromkeys([*desk.data.features.columns, *(learner.columns or ())]))
+        columns = list(dict.fromkeys([*session.data.features.columns, *(learner.columns or ())]))
         mirror(
             st.multiselect,
             "Columns",
@@ -44,18 +44,18 @@ def show(desk: Desk) -> None:
             placeholder="All columns",
         )
         with st.container(horizontal=True):
-            st.button("Add a copy", on_click=guarded(_copy, desk, learner))
-            st.button("Remove", on_click=guarded(lambda: desk.use(stack.only(learners.keys() - {name}))))
-    st.button("Back to the default stack", type="tertiary", on_click=guarded(desk.use, None))
+            st.button("Add a copy", on_click=guarded(_copy, session, learner))
+            st.button("Remove", on_click=guarded(lambda: session.use(stack.only(learners.keys() - {name}))))
+    st.button("Back to the default stack", type="tertiary", on_click=guarded(session.use, None))
 
 
 def _select(name: str) -> None:
     st.session_state.edited = name
 
 
-def _copy(desk: Desk, learner: Learner) -> None:
-    desk.edit_stack(learners=[*desk.stack.learners, learner.but(name=None)])
-    _select(desk.stack.names[-1])
+def _copy(session: Session, learner: Learner) -> None:
+    session.edit_stack(learners=[*session.stack.learners, learner.but(name=None)])
+    _select(session.stack.names[-1])
 
 
 def _control(setting: Setting, learner: Learner, key: str, edit: Callable[..., None]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from stackviz.ui import warmup
+from stackviz.ui.serving import warmup
 
 PAGES = {
     "experiment": ":material/science:",
@@ -18,7 +18,7 @@ PAGES = {
 
 
 def show(name: str) -> None:
-    if "desk" not in st.session_state:
+    if "session" not in st.session_state:
         with st.spinner("Loading the learners"):
             warmup.ready()
     import_module("stackviz.ui.frame").show(name)

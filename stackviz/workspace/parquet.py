@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from stackviz.arrays import Floats, Ints
 from stackviz.data import Dataset, Options, Schema
-from stackviz.engine.plan import Level, Plan, RowSet, packed, unpacked
+from stackviz.engine.plan import OuterFold, Plan, RowSet, packed, unpacked
 from stackviz.engine.train import Fit
 
 METADATA = b"stackviz"
@@ -50,7 +50,7 @@ def write_plan(plan: Plan) -> bytes:
         "fits": [[place(rows.train), place(rows.predict)] for rows in plan.fits],
         "levels": [
             {"inner": [[fit, place(rows)] for fit, rows in one.inner], "whole": one.whole, "scored": place(one.scored)}
-            for one in plan.levels
+            for one in plan.all_folds
         ],
         "replayed": place(plan.replayed),
         "notes": plan.notes,
@@ -63,12 +63,12 @@ def read_plan(content: bytes) -> Plan:
     table, about = _read(content)
     row_sets = table["row_sets"][0].as_py()
     *outer, final = (
-        Level(
-            tuple((fit, unpacked(row_sets[rows])) for fit, rows in level["inner"]),
-            level["whole"],
-            unpacked(row_sets[level["scored"]]),
+        OuterFold(
+            tuple((fit, unpacked(row_sets[rows])) for fit, rows in outer_fold["inner"]),
+            outer_fold["whole"],
+            unpacked(row_sets[outer_fold["scored"]]),
         )
-        for level in about["levels"]
+        for outer_fold in about["levels"]
     )
     return Plan(
         fits=tuple(RowSet(row_sets[train], row_sets[predict]) for train, predict in about["fits"]),
@@ -83,11 +83,11 @@ def read_plan(content: bytes) -> Plan:
 
 def write_fits(fits: Sequence[Fit], identity: str) -> bytes:
     """A column for each class, and the fits' rows one after another. `identity` names the learner."""
-    columns = np.vstack([fit.probabilities for fit in fits]).T
+    columns = np.vstack([fit.predictions for fit in fits]).T
     about = [
         {
-            "rows": len(fit.probabilities),
-            "dtype": fit.probabilities.dtype.name,
+            "rows": len(fit.predictions),
+            "dtype": fit.predictions.dtype.name,
             "seconds": [float(fit.train_seconds), float(fit.predict_seconds)],
             "weights": None if fit.weights is None else fit.weights.tolist(),
         }

@@ -17,10 +17,11 @@ from stackviz.data import Dataset
 from stackviz.engine.cache import FitCache
 from stackviz.engine.design import Design
 from stackviz.engine.fitter import Fitter
+from stackviz.engine.meta_learners import resolve_stack
 from stackviz.engine.plan import Plan
 from stackviz.engine.train import Fit
 from stackviz.errors import SettingError
-from stackviz.learners.recipe import Member, library_versions, recipe_of
+from stackviz.learners.resolved import ResolvedLearner, library_versions
 from stackviz.learners.stack import Stack
 from stackviz.workspace import parquet
 
@@ -88,12 +89,12 @@ def put_together(record: dict[str, Any], read: Callable[[str], bytes], cache: Fi
     return result
 
 
-def _members(result: Result) -> dict[str, Member]:
+def _members(result: Result) -> dict[str, ResolvedLearner]:
     """The result's learners as they would be trained today, or none if today's libraries are not its own."""
     if result.versions != library_versions():
         return {}
     try:
-        return {one.name: one for one in recipe_of(result.stack, result.design.seed, result.data.classes).members}
+        return {one.name: one for one in resolve_stack(result.stack, result.design.seed, result.data.task).members}
     except SettingError:  # an optional learner is no longer installed
         return {}
 
@@ -107,12 +108,12 @@ def _data_digest(data: Dataset) -> str:
 
 
 def _plan_digest(plan: Plan) -> str:
-    levels = [([fit for fit, _ in level.inner], level.whole) for level in plan.levels]
-    return digest(plan.key, plan.fit_keys, levels, plan.units.tobytes(), plan.notes)
+    all_folds = [([fit for fit, _ in outer_fold.inner], outer_fold.whole) for outer_fold in plan.all_folds]
+    return digest(plan.key, plan.fit_keys, all_folds, plan.units.tobytes(), plan.notes)
 
 
 def _fit_digest(fit: Fit) -> str:
     if fit not in _digests:
         seconds = np.array([fit.train_seconds, fit.predict_seconds])
-        _digests[fit] = digest(fit.probabilities.shape, fit.probabilities.tobytes(), seconds.tobytes())
+        _digests[fit] = digest(fit.predictions.shape, fit.predictions.tobytes(), seconds.tobytes())
     return _digests[fit]

@@ -99,7 +99,7 @@ class Workspace:
             "fingerprint": result.data.fingerprint,
             "plan_key": result.plan.key,
             "metric": result.metric.key,
-            "score": float(result.judge().score(result.said(STACK))),
+            "score": float(result.scorer().score(result.outputs(STACK))),
             "spec": spec.to_json(),
             "result": json.dumps(parts.record),
         }

@@ -11,8 +11,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import stackviz as sv
-from stackviz.analysis.judge import Interval
 from stackviz.analysis.metrics import METRICS
+from stackviz.analysis.scorer import Interval
 from stackviz.analysis.verdict import outcome_of
 from tests.engine.tables import blobs, numbers, study_of
 

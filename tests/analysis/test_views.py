@@ -52,10 +52,10 @@ def errors(result):
 @pytest.mark.parametrize("rows", ["cv", "test"])
 @pytest.mark.parametrize("name", ["tree", "stack"])
 def test_scores_confusion_and_class_report(result, name, rows):
-    y, said = held_out(result, name, rows)
-    guess = said.idxmax(axis=1)
+    y, predictions = held_out(result, name, rows)
+    guess = predictions.idxmax(axis=1)
     assert result.scores.loc[name, f"{rows}_accuracy"] == pytest.approx(sk.accuracy_score(y, guess))
-    assert result.scores.loc[name, f"{rows}_brier"] == pytest.approx(sk.brier_score_loss(y, said))
+    assert result.scores.loc[name, f"{rows}_brier"] == pytest.approx(sk.brier_score_loss(y, predictions))
     assert list(result.confusion(name, rows)) == LABELS
     np.testing.assert_equal(result.confusion(name, rows).to_numpy(), sk.confusion_matrix(y, guess))
     np.testing.assert_allclose(result.confusion(name, rows, True), sk.confusion_matrix(y, guess, normalize="true"))
@@ -134,15 +134,15 @@ def test_planted_wrong_labels_are_the_suspects():
 def test_a_rows_trace_adds_up_to_its_decision(study, fold):
     row = study.fold_ids.index[study.fold_ids == fold][0]
     result = study.run(QUICK.but(meta="greedy"))
-    said, weights, true, decision = result.trace(row)
-    np.testing.assert_allclose(weights @ said.loc[result.learners], result.probabilities().loc[row])
-    assert (true, decision) == (study.data.frame.y[row], said.loc["stack"].idxmax())
+    predictions, weights, true, decision = result.trace(row)
+    np.testing.assert_allclose(weights @ predictions.loc[result.learners], result.probabilities().loc[row])
+    assert (true, decision) == (study.data.frame.y[row], predictions.loc["stack"].idxmax())
 
 
 @pytest.mark.parametrize("name", ["tree", "stack"])
 def test_curves(binary, name):
-    y, said = held_out(binary, name)
-    inside, scores = y == "ant", said.ant
+    y, predictions = held_out(binary, name)
+    inside, scores = y == "ant", predictions.ant
 
     def points(kind):
         return binary.curve(kind).set_index("learner").loc[name].to_numpy().T
@@ -157,8 +157,8 @@ def test_curves(binary, name):
 
 
 def test_each_threshold_rule_does_as_well_as_trying_every_cut(binary):
-    y, said = held_out(binary)
-    inside, scores = (y == "ant").to_numpy(), said.ant.to_numpy()
+    y, predictions = held_out(binary)
+    inside, scores = (y == "ant").to_numpy(), predictions.ant.to_numpy()
 
     def flagged(**rule):
         return scores >= binary.threshold(sv.Threshold(**rule)).value
@@ -175,8 +175,8 @@ def test_each_threshold_rule_does_as_well_as_trying_every_cut(binary):
     assert flagged(rule="recall", share=0.9).sum() == min(cut.sum() for cut in cuts if cut[inside].mean() >= 0.9)
     assert flagged(rule="top", share=0.1).sum() == 21
 
-    decision, (y, said) = binary.threshold(sv.Threshold(miss=5)), held_out(binary, rows="test")
-    (_, false_alarms), (misses, _) = sk.confusion_matrix(y == "ant", said.ant >= decision.value)
+    decision, (y, predictions) = binary.threshold(sv.Threshold(miss=5)), held_out(binary, rows="test")
+    (_, false_alarms), (misses, _) = sk.confusion_matrix(y == "ant", predictions.ant >= decision.value)
     assert decision.table.cost["test", "chosen"] == 5 * misses + false_alarms
     assert decision.table.cost["cv", "chosen"] < decision.table.cost["cv", "usual"]
 

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 PATIENCE = 60  # seconds; only a failing test waits this long
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
-SERVE = "from stackviz.ui.server import serve; serve(port=0, host='127.0.0.1', browser=False)"
+SERVE = "from stackviz.ui.serving.server import serve; serve(port=0, host='127.0.0.1', browser=False)"
 COMMANDS = {
     "serve": [sys.executable, "-c", SERVE],
     "stackviz": [str(Path(sys.executable).with_name("stackviz")), "--port=0", "--host=127.0.0.1", "--no-browser"],

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 import streamlit as st
 
-from stackviz.ui import visitors
+from stackviz.task import Classification
+from stackviz.ui.serving import visitors
 
 visitor = visitors.current()
 workspace = visitor.workspace
@@ -27,12 +28,12 @@ if "run" in st.query_params:  # the worst case: a long fit that nothing cancels,
     import numpy as np
 
     from stackviz.engine.pool import LOCAL
-    from stackviz.engine.scheduler import Task
+    from stackviz.engine.scheduler import WorkItem
     from stackviz.engine.train import Table
 
     def long_fit(*_):
         os.write(1, b"A worker is busy\n")
         time.sleep(600)
 
-    table = Table(np.zeros((10_000, 10)), np.zeros(10_000, dtype=int), 2)
-    list(LOCAL.run([Task(None, long_fit, None, ())], table, 1, Event()))
+    table = Table(np.zeros((10_000, 10)), np.zeros(10_000, dtype=int), Classification((0, 1)))
+    list(LOCAL.run([WorkItem(None, long_fit, None, ())], table, 1, Event()))

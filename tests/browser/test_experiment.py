@@ -154,7 +154,7 @@ WITH_A_BROKEN_LEARNER = """
 from dataclasses import replace
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from stackviz.learners.catalogue import CATALOGUE
-from stackviz.ui.server import serve
+from stackviz.ui.serving.server import serve
 
 CATALOGUE["lda"] = replace(CATALOGUE["lda"], build=lambda **_: LinearDiscriminantAnalysis(n_components=99))
 serve(port=0, host="127.0.0.1", browser=False)

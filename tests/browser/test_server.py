@@ -16,7 +16,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from stackviz.data.limits import MAX_BYTES
-from stackviz.ui.guards import COOKIE
+from stackviz.ui.serving.guards import COOKIE
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -73,7 +73,7 @@ def test_each_command_serves_the_guarded_and_themed_dashboard(serve, page, comma
 
 
 def test_the_first_paint_needs_no_slow_library():
-    code = "import sys, stackviz.ui.server; print(*{'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
+    code = "import sys, stackviz.ui.serving.server; print(*{'sklearn', 'scipy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
 
 

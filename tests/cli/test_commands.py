@@ -33,7 +33,9 @@ def test_every_guess_and_every_split_setting_has_an_option():
 
 def test_no_command_serves_the_dashboard(cli, monkeypatch):
     calls = []
-    monkeypatch.setitem(sys.modules, "stackviz.ui.server", SimpleNamespace(serve=lambda **given: calls.append(given)))
+    monkeypatch.setitem(
+        sys.modules, "stackviz.ui.serving.server", SimpleNamespace(serve=lambda **given: calls.append(given))
+    )
     sys.modules.pop("stackviz.cli.dashboard", None)
     cli("--port 0 --no-browser --shared")
     del sys.modules["stackviz.cli.dashboard"]
@@ -45,7 +47,7 @@ def test_no_command_serves_the_dashboard(cli, monkeypatch):
 )
 def test_workers_start_early_only_on_spare_cores_and_for_the_default_stack(monkeypatch, line, workers):
     asked = []
-    monkeypatch.setattr(LOCAL.crew, "size", lambda: 3)
+    monkeypatch.setattr(LOCAL.backend, "size", lambda: 3)
     monkeypatch.setattr(LOCAL, "warm", asked.append)
     head_start(parse(["run", "iris", *line.split()]))
     assert sum(asked) == workers

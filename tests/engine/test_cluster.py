@@ -21,7 +21,7 @@ def client(tmp_path_factory):
         Client(own, set_as_default=False) as connected,
     ):
         yield connected
-        cluster(own.scheduler_address).crew.client.close()
+        cluster(own.scheduler_address).backend.client.close()
 
 
 def on_cluster(client):
@@ -56,12 +56,12 @@ def test_a_worker_killed_midway_changes_no_number(client, tmp_path):
         run = threads.submit(on_cluster(client).run, stack)
         psutil.Process(wait_for(stuck.started)[0]).kill()
         (tmp_path / "release").touch()
-        said = run.result().probabilities()
+        predictions = run.result().probabilities()
     assert len(stuck.started()) == 7 + 1
     expected = study_of(blobs(300, 3), folds=3).run(stack).probabilities()
-    pd.testing.assert_frame_equal(said, expected, check_exact=True)
+    pd.testing.assert_frame_equal(predictions, expected, check_exact=True)
 
 
 def test_a_lost_connection_is_made_anew(client):
-    cluster(client.scheduler.address).crew.client.close()
+    cluster(client.scheduler.address).backend.client.close()
     assert on_cluster(client).run(QUICK).learners == QUICK.names

@@ -17,13 +17,13 @@ from sklearn.linear_model import LogisticRegression
 import stackviz as sv
 from stackviz.engine import costs
 from stackviz.engine.cache import FitCache
-from stackviz.engine.pool import LOCAL, LocalCrew, remove_orphaned_folders
+from stackviz.engine.pool import LOCAL, LocalBackend, remove_orphaned_folders
 from stackviz.engine.runner import Runner
-from stackviz.engine.scheduler import Scheduler, Task
+from stackviz.engine.scheduler import Scheduler, WorkItem
 from tests.engine.tables import QUICK, Troubled, blobs, mixed, study_of, wait_for
 
 
-class TwoWorkers(LocalCrew):
+class TwoWorkers(LocalBackend):
     def size(self):
         return 2
 
@@ -113,8 +113,8 @@ def grow(_member, _table, size):
 
 def test_a_worker_that_holds_much_memory_stays_warm(pool):
     def workers(size):
-        tasks = [Task(None, grow, "grow", (size,)) for _ in range(2)]
-        return set(Runner(2, pool).gather(tasks, study_of(blobs()).table, sv.Progress()))
+        work_items = [WorkItem(None, grow, "grow", (size,)) for _ in range(2)]
+        return set(Runner(2, pool).gather(work_items, study_of(blobs()).table, sv.Progress()))
 
     workers(0)  # loky measures growth from a worker's first task
     grown = workers(400_000_000)
@@ -199,9 +199,9 @@ def test_damaged_cache_entries_are_refitted(tmp_path):
     content[300] ^= 0x10
     altered.write_bytes(content)
     for refitted in (3, 0):
-        said, count = run()
+        predictions, count = run()
         assert count == refitted
-        pd.testing.assert_frame_equal(said, expected, check_exact=True)
+        pd.testing.assert_frame_equal(predictions, expected, check_exact=True)
 
 
 def test_a_cache_keeps_to_its_caps_and_never_stores_a_users_estimator(tmp_path):

@@ -41,10 +41,12 @@ def test_held_out_rows_come_back_on_the_datas_index_with_their_labels():
     frame = blobs(90, 3)
     frame = frame.assign(y=frame.y.map({0: 30, 1: 4, 2: 100})).set_axis(np.arange(90)[::-1] * 7)
     study = study_of(frame, test_size=0)
-    said = study.run(sv.Stack([("bayes", GaussianNB())])).probabilities("bayes")
+    predictions = study.run(sv.Stack([("bayes", GaussianNB())])).probabilities("bayes")
     split = PredefinedSplit(study.fold_ids)
     expected = cross_val_predict(GaussianNB(), frame.drop(columns="y"), frame.y, cv=split, method="predict_proba")
-    pd.testing.assert_frame_equal(said, pd.DataFrame(expected, frame.index, [4, 30, 100]), check_index_type=False)
+    pd.testing.assert_frame_equal(
+        predictions, pd.DataFrame(expected, frame.index, [4, 30, 100]), check_index_type=False
+    )
 
 
 @pytest.mark.parametrize("features", ["labels", "probabilities"])
@@ -53,8 +55,8 @@ def test_fold_models_are_averaged_as_one_hot_columns_or_probabilities(features):
     result = study.run(sv.Stack([tree], "mean", features=features, final="average"))
     X, y, ids = study.data.features.to_numpy(), study.data.y, study.fold_ids.to_numpy()
     known = [(ids >= 0) & (ids != fold) for fold in range(5)]
-    said = np.array([tree.fit(X[rows], y[rows]).predict_proba(X[ids == -1]) for rows in known])
-    expected = np.eye(3)[said.argmax(axis=2)] if features == "labels" else said
+    predictions = np.array([tree.fit(X[rows], y[rows]).predict_proba(X[ids == -1]) for rows in known])
+    expected = np.eye(3)[predictions.argmax(axis=2)] if features == "labels" else predictions
     np.testing.assert_allclose(result.probabilities()[ids == -1], expected.mean(axis=0))
 
 
@@ -151,6 +153,6 @@ def test_one_estimator_object_may_serve_twice_and_is_left_untouched():
 def test_probability_columns_stay_put_when_a_fit_lacks_a_class():
     frame = blobs(90, 3, apart=12)
     frame = frame.drop(frame.index[frame.y == 0][1:])
-    said = study_of(frame).run(QUICK).probabilities("lda")
-    assert said.loc[frame.y == 0, 0].item() == 0
-    assert (said.idxmax(axis=1) == frame.y)[frame.y > 0].all()
+    predictions = study_of(frame).run(QUICK).probabilities("lda")
+    assert predictions.loc[frame.y == 0, 0].item() == 0
+    assert (predictions.idxmax(axis=1) == frame.y)[frame.y > 0].all()

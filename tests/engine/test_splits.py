@@ -26,11 +26,11 @@ def random_case(seed):
 def every_split(study):
     """Each pair of rows learned from and rows then predicted, at both levels and for the model that is kept."""
     plan = study.plan
-    for level in plan.levels:
-        yield unpacked(plan.fits[level.whole].train), level.scored
-        yield level.inner_rows, level.scored
-        for place, held in level.inner:
-            yield unpacked(plan.fits[place].train), np.concatenate([held, level.scored])
+    for outer_fold in plan.all_folds:
+        yield unpacked(plan.fits[outer_fold.whole].train), outer_fold.scored
+        yield outer_fold.inner_rows, outer_fold.scored
+        for place, held in outer_fold.inner:
+            yield unpacked(plan.fits[place].train), np.concatenate([held, outer_fold.scored])
     yield from inner_splits(study.data, study.design, with_test=True)
 
 
@@ -70,7 +70,7 @@ def test_leave_one_out_leaves_out_whole_groups():
     groups = np.arange(60) // 3
     study = study_of(blobs(60).assign(g=groups), group="g", folds="loo")
     assert_kept_together(study, groups)
-    assert {len(held) for level in study.plan.levels for _, held in level.inner} == {3}
+    assert {len(held) for outer_fold in study.plan.all_folds for _, held in outer_fold.inner} == {3}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -92,7 +92,13 @@ def test_in_time_order_the_earliest_rows_enter_no_score():
 
 def test_blending_trains_each_meta_learner_on_the_next_fold_alone():
     study = study_of(blobs(), folds=4, blend=True)
-    assert [set(study.plan.fold_ids[level.inner_rows]) for level in study.plan.levels] == [{1}, {2}, {3}, {0}, {0}]
+    assert [set(study.plan.fold_ids[outer_fold.inner_rows]) for outer_fold in study.plan.all_folds] == [
+        {1},
+        {2},
+        {3},
+        {0},
+        {0},
+    ]
 
 
 @pytest.mark.parametrize("seed", SEEDS[:12])
@@ -147,10 +153,10 @@ def skewed():
 
 def test_balanced_weights_are_scikit_learns_within_each_fit():
     study = study_of(skewed(), balanced=True, test_size=0)
-    said = study.run(sv.Stack([("own", LogisticRegression())])).probabilities("own")
+    predictions = study.run(sv.Stack([("own", LogisticRegression())])).probabilities("own")
     peer, split = LogisticRegression(class_weight="balanced"), PredefinedSplit(study.fold_ids)
     expected = cross_val_predict(peer, study.data.features, study.data.y, cv=split, method="predict_proba")
-    np.testing.assert_allclose(said, expected, atol=1e-6)
+    np.testing.assert_allclose(predictions, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("meta", ["pool", "mlr", "logistic"])

@@ -7,7 +7,8 @@ import stackviz as sv
 from stackviz.learners.catalogue import CATALOGUE, ENTRIES, installed
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.entry import Shape
-from stackviz.learners.recipe import member_of, seeded
+from stackviz.learners.resolved import resolve_learner, seeded
+from stackviz.task import Classification
 from tests.engine.tables import blobs, mixed, numbers, study_of
 
 
@@ -59,7 +60,7 @@ def test_every_learner_gives_probabilities_on_an_awkward_table(table):
 def test_its_defaults_and_variants_are_valid_and_its_cost_grows_with_the_table(entry):
     assert entry.checked(entry.defaults) == {}
     variants = (sv.Learner(entry.key, **settings) for settings in ({}, *entry.variants))
-    members = [member_of(learner, 0, [0, 1]) for learner in variants]
+    members = [resolve_learner(learner, 0, Classification((0, 1))) for learner in variants]
     assert len({member.identity for member in members}) == len(members)
     for member in members:
         assert 0 < member.seconds(Shape(100, 5, 2)) < member.seconds(Shape(10_000, 5, 2))
@@ -74,7 +75,9 @@ def test_with_no_column_that_varies_a_learner_gives_the_class_shares():
 def test_a_learner_added_twice_gets_a_new_name_and_the_next_seed():
     stack = seeded(sv.Stack(["forest", "forest", sv.Learner("forest", random_state=8)]), 7)
     assert stack.names == ["forest", "forest_2", "forest_3"]
-    assert [member_of(learner, 7, [0, 1]).estimator.random_state for learner in stack.learners] == [7, 8, 9]
+    assert [
+        resolve_learner(learner, 7, Classification((0, 1))).estimator.random_state for learner in stack.learners
+    ] == [7, 8, 9]
 
 
 def test_a_stack_survives_being_written_as_settings():

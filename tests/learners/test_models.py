@@ -20,7 +20,10 @@ import stackviz as sv
 from stackviz.learners import models
 from stackviz.learners.combiners import Greedy, MultiResponse, Pool, Vote
 from stackviz.learners.prepare import Preparer
+from stackviz.task import Classification
 from tests.engine.tables import blobs, study_of
+
+THREE_CLASSES = Classification((0, 1, 2))
 
 
 def arrays(rows=200, classes=2, **more):
@@ -130,14 +133,14 @@ def test_the_pool_minimises_its_penalised_log_loss(opinions):
         return -weights @ pooled(point)[np.arange(300), y] + ((point - np.repeat([1 / 3, 0], 3)) ** 2).sum()
 
     best = minimize(loss, np.ones(6), method="SLSQP", bounds=[(0, None)] * 3 + [(None, None)] * 3).x
-    np.testing.assert_allclose(Pool().fit(said, y, weights).predict(said), np.exp(pooled(best)), atol=5e-3)
+    np.testing.assert_allclose(Pool(THREE_CLASSES).fit(said, y, weights).predict(said), np.exp(pooled(best)), atol=5e-3)
 
 
 def test_mlr_is_non_negative_least_squares_for_each_class(opinions):
     said, y, weights = opinions
     root = np.sqrt(weights)
     expected = [lsq_linear(said[:, :, c].T * root[:, None], (y == c) * root, (0, np.inf), "bvls").x for c in range(3)]
-    np.testing.assert_allclose(MultiResponse().fit(said, y, weights).weights, expected, atol=1e-8)
+    np.testing.assert_allclose(MultiResponse(THREE_CLASSES).fit(said, y, weights).weights, expected, atol=1e-8)
 
 
 def test_greedy_selection_keeps_the_best_average_that_it_meets(opinions):
@@ -150,9 +153,11 @@ def test_greedy_selection_keeps_the_best_average_that_it_meets(opinions):
     for _ in range(50):
         bags.append(min(([*bags[-1], learner] for learner in range(3)), key=brier))
     best = min(bags[1:], key=brier)
-    np.testing.assert_allclose(Greedy().fit(said, y, weights).weights, np.bincount(best, minlength=3) / len(best))
+    np.testing.assert_allclose(
+        Greedy(THREE_CLASSES).fit(said, y, weights).weights, np.bincount(best, minlength=3) / len(best)
+    )
 
 
 def test_a_vote_counts_learners_however_sure_they_are():
     said = np.array([[[0.4, 0.6]], [[0.45, 0.55]], [[1.0, 0.0]]])
-    np.testing.assert_allclose(Vote.untrained(said), [[1 / 3, 2 / 3]])
+    np.testing.assert_allclose(Vote(THREE_CLASSES).untrained(said), [[1 / 3, 2 / 3]])

@@ -7,7 +7,7 @@ import pytest
 
 import stackviz as sv
 from stackviz.analysis import subsets
-from stackviz.study import hunt
+from stackviz.study import budget_search
 from tests.engine.tables import Troubled, blobs, study_of
 
 VIEWS = [sv.Learner("lda", f"view {number}", [f"x{number}"]) for number in range(4)]
@@ -31,7 +31,7 @@ def test_every_subsets_score_is_that_of_a_real_mlr_run(classes, design):
 
 @pytest.mark.parametrize(("most_exhaustive", "tried"), [(12, 15), (3, 4 + 3 + 2 + 1)])
 def test_it_finds_the_two_views_that_matter(monkeypatch, most_exhaustive, tried):
-    monkeypatch.setattr(subsets, "MOST_EXHAUSTIVE", most_exhaustive)
+    monkeypatch.setattr(subsets, "MAX_EXHAUSTIVE", most_exhaustive)
     frame = blobs(1000, apart=1.5)
     found = study_of(frame, folds=3, test_size=0).search(VIEWS)
     assert len(found.table) == tried
@@ -68,14 +68,14 @@ def test_finding_returns_the_best_so_far_when_stopped():
 
     found = study_of(blobs(), folds=2).find(600, progress, report)
     assert found is seen[-1]
-    assert 1 < len(found.everyone.learners) < len(hunt.candidates())
+    assert 1 < len(found.everyone.learners) < len(budget_search.candidates())
 
 
 def test_finding_keeps_to_its_budget_past_a_learner_that_never_ends(monkeypatch, tmp_path):
     study, endless = study_of(blobs(), folds=2), Troubled(tmp_path, hang=True)
-    monkeypatch.setattr(hunt, "candidates", lambda: [sv.Learner("lda")])
+    monkeypatch.setattr(budget_search, "candidates", lambda: [sv.Learner("lda")])
     study.find(600)  # so that the budget below is not spent on starting a worker
-    monkeypatch.setattr(hunt, "candidates", lambda: [sv.Learner("lda"), sv.Learner(endless)])
+    monkeypatch.setattr(budget_search, "candidates", lambda: [sv.Learner("lda"), sv.Learner(endless)])
     start = time.monotonic()
     found = study.find(2)
     assert endless.started()

@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 
 import stackviz as sv
-from stackviz.jobs import MOST_KEPT, MOST_RUNNING, Jobs
+from stackviz.jobs import MAX_KEPT, MAX_RUNNING, Jobs
 
 
 def until_cancelled(job):
@@ -31,10 +31,10 @@ def test_a_cause_is_kept_and_a_crash_is_not_spelled_out():
 
 def test_running_and_finished_jobs_are_bounded_and_closing_cancels():
     jobs = Jobs()
-    for key in range(MOST_KEPT + 5):
+    for key in range(MAX_KEPT + 5):
         assert jobs.start(key, "", lambda job: 1).wait(30)
     assert jobs.get(0) is None
-    running = [jobs.start(("long", key), "", until_cancelled) for key in range(MOST_RUNNING)]
+    running = [jobs.start(("long", key), "", until_cancelled) for key in range(MAX_RUNNING)]
     with pytest.raises(sv.SettingError, match="running already"):
         jobs.start("one more", "", until_cancelled)
     jobs.close()

@@ -5,7 +5,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from stackviz.ui.show import literal
+from stackviz.ui.render import literal
 
 PIECES = [*"*_`[]()!<>#-+~|\\&:$.@'\"= 1a", "www.", "http://", "&amp;", "1.", "**", "```", ":smile:", "é"]
 

@@ -12,7 +12,7 @@ import pytest
 
 import stackviz as sv
 from stackviz.data import Upload
-from stackviz.learners import recipe
+from stackviz.learners import resolved
 from stackviz.study import Spec
 from stackviz.workspace import UNDO_DAYS, StoredSource, Workspace
 
@@ -45,7 +45,7 @@ def test_a_result_comes_back_whole_after_a_restart(bench, options, design, stack
     pd.testing.assert_frame_equal(opened.data.frame, result.data.frame)
     pd.testing.assert_frame_equal(opened.scores, result.scores, check_exact=True)
     for ours, theirs in zip(opened.meta_fits, result.meta_fits, strict=True):
-        np.testing.assert_array_equal(ours.probabilities, theirs.probabilities, strict=True)
+        np.testing.assert_array_equal(ours.predictions, theirs.predictions, strict=True)
         np.testing.assert_array_equal(ours.weights, theirs.weights)
 
 
@@ -77,7 +77,7 @@ def test_a_known_experiment_needs_no_fit_after_a_restart(bench):
 
 def test_fits_of_older_learners_are_shown_but_not_reused(bench, monkeypatch):
     saved = bench.save()
-    monkeypatch.setattr(recipe, "REVISION", recipe.REVISION + 1)
+    monkeypatch.setattr(resolved, "REVISION", resolved.REVISION + 1)
     bench = bench.restarted()
     assert bench.workspace.open(saved.id).learners == ["lda", "tree"]
     study = bench.study()

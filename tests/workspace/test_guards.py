@@ -12,9 +12,9 @@ from starlette.datastructures import Headers
 from starlette.responses import HTMLResponse
 
 import stackviz as sv
-from stackviz.ui import server
-from stackviz.ui.guards import COOKIE, Guard, check_address, is_token
-from stackviz.ui.hosting import FIXED, LOOPBACK, Hosting
+from stackviz.ui.serving import server
+from stackviz.ui.serving.guards import COOKIE, Guard, check_address, is_token
+from stackviz.ui.serving.hosting import FIXED, LOOPBACK, Hosting
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,8 @@ import pytest
 
 import stackviz as sv
 from stackviz.data import Upload
-from stackviz.ui.hosting import Hosting
-from stackviz.ui.visitors import Register
+from stackviz.ui.serving.hosting import Hosting
+from stackviz.ui.serving.visitors import Register
 from stackviz.workspace import Workspace
 
 MINUTE, HOUR = 60, 3600

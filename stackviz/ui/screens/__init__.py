@@ -1,1 +1,1 @@
-"""One module for each page, each with a `show(desk)`."""
+"""One module for each page, each with a `show(session)`."""

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 from stackviz.ui.views import lessons, library, side_by_side, sweep
 
 VIEWS = {"Side by side": side_by_side, "Sweep": sweep, "Studies": lessons, "Saved experiments": library}
 
 
-def show(desk: Desk) -> None:
+def show(session: Session) -> None:
     st.subheader("Compare", anchor=False)
     tabs = st.tabs(list(VIEWS), key="tab", on_change="rerun", bind="query-params")
     for tab, view in zip(tabs, VIEWS.values(), strict=True):
         if tab.open:
             with tab:
-                view.show(desk)
+                view.show(session)

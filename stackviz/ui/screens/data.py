@@ -9,50 +9,52 @@ from stackviz import plot
 from stackviz.analysis.profile import overview
 from stackviz.data import BUILTINS, SEPARATORS, Dataset, Reading, Role
 from stackviz.errors import StackvizError
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 
 ENCODINGS = ("utf-8", "cp1252", "latin-1", "cp1250", "cp1251", "utf-16", "shift_jis", "gb18030", "mac_roman")
-MOST_LISTED = 500  # columns in the overview
+MAX_LISTED = 500  # columns in the overview
 
 
-def show(desk: Desk) -> None:
-    builtin, data = BUILTINS.get(desk.source), None
-    st.subheader(put.literal(builtin.title if builtin else desk.spec.data), anchor=False)
+def show(session: Session) -> None:
+    builtin, data = BUILTINS.get(session.source), None
+    st.subheader(render.literal(builtin.title if builtin else session.spec.data), anchor=False)
     if builtin:
         st.caption(f"{builtin.description} {builtin.credit}")
     try:
-        data = desk.data
+        data = session.data
         st.markdown(f"{len(data):,} usable rows, {len(data.schema.features):,} columns to learn from.")
-        put.notes(data.notes)
+        render.notes(data.notes)
     except StackvizError as error:
-        st.error(put.literal(error), icon=":material/error:")
+        st.error(render.literal(error), icon=":material/error:")
     if not builtin:
-        _reading(desk)
-    if desk.spec.options != type(desk.spec.options)():
+        _reading(session)
+    if session.spec.options != type(session.spec.options)():
         st.button(
             "Undo my corrections",
             icon=":material/undo:",
-            on_click=guarded(desk.choose_source, desk.source, desk.spec.data),
+            on_click=guarded(session.choose_source, session.source, session.spec.data),
         )
     with suppress(StackvizError):  # said above
-        _columns(desk, data)
+        _columns(session, data)
         st.markdown("##### The first rows, as found", anchors=False)
-        put.table(desk.raw.frame.head(200), "preview", height=280)
+        render.table(session.raw.frame.head(200), "preview", height=280)
 
 
-def _reading(desk: Desk) -> None:
+def _reading(session: Session) -> None:
     with suppress(StackvizError):  # after a wrong choice the controls stay as they were, to offer a way back
-        st.session_state[f"reading of {desk.source}"] = desk.raw.reading
-    found, options = st.session_state.get(f"reading of {desk.source}", Reading(format="text")), desk.spec.options
+        st.session_state[f"reading of {session.source}"] = session.raw.reading
+    found, options = st.session_state.get(f"reading of {session.source}", Reading(format="text")), session.spec.options
 
     def control(label: str, name: str, choices: dict[Any, str], **more: Any) -> None:
         guess, chosen = getattr(found, name, None), getattr(options, name)
         choices = choices if chosen is None else {chosen: str(chosen)} | choices
         hint = "Guess" if guess is None or chosen is not None else f"Guess: {choices.get(guess, guess)}"
         more |= {"options": list(choices), "format_func": lambda one: choices.get(one, one), "placeholder": hint}
-        mirror(st.selectbox, label, chosen, lambda new: desk.edit_options(**{name: new}), index=None, width=175, **more)
+        mirror(
+            st.selectbox, label, chosen, lambda new: session.edit_options(**{name: new}), index=None, width=175, **more
+        )
 
     with st.container(border=True):
         st.markdown("##### How the file was read", anchors=False)
@@ -72,21 +74,21 @@ def _reading(desk: Desk) -> None:
             control("The date 01/02 means", "dayfirst", {True: "1 February", False: "January 2"})
 
 
-def _columns(desk: Desk, data: Dataset | None) -> None:
-    names = list(desk.raw.frame.columns)
+def _columns(session: Session, data: Dataset | None) -> None:
+    names = list(session.raw.frame.columns)
     left, right = st.columns([3, 2], gap="medium")
     if data:
         with left:
             st.markdown("##### Columns", anchors=False)
             columns = {
                 "role": "Role",
-                "gaps": put.percent("Gaps"),
+                "gaps": render.percent("Gaps"),
                 "distribution": st.column_config.BarChartColumn("Distribution", y_min=0),
                 "why": "Why",
             }
-            put.table(overview(data, list(data.frame.columns[:MOST_LISTED])), "columns", columns, height=330)
+            render.table(overview(data, list(data.frame.columns[:MAX_LISTED])), "columns", columns, height=330)
         with right:
-            put.chart(plot.class_balance(data), "balance")
+            render.chart(plot.class_balance(data), "balance")
     st.markdown("##### Look at a column, or change its role", anchors=False)
     left, right = st.columns([1, 3], gap="medium")
     with left:
@@ -96,11 +98,11 @@ def _columns(desk: Desk, data: Dataset | None) -> None:
             st.selectbox,
             "Role",
             column and column.role,
-            lambda role: desk.set_role(name, role),
+            lambda role: session.set_role(name, role),
             options=get_args(Role),
             help="A *group* stays on one side of every split. A *time* column makes splits run from past to future.",
         )
-        st.caption(put.literal(column.reason if column else ""))
+        st.caption(render.literal(column.reason if column else ""))
     if data and column:
         with right:
-            put.chart(plot.column(data, name), "distribution")
+            render.chart(plot.column(data, name), "distribution")

@@ -4,23 +4,23 @@ import streamlit as st
 
 from stackviz.analysis.metrics import METRICS
 from stackviz.data.notes import count
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import mirror
-from stackviz.ui.desk import Desk, Shown
+from stackviz.ui.session import Session, Shown
 from stackviz.ui.views import contribution, curves, diversity, mistakes, overview, status, takeaway, threshold, verdict
 
 
-def show(desk: Desk) -> None:
+def show(session: Session) -> None:
     with st.container():
-        status.show(desk)
-    desk.follow_reading()
-    shown, current = desk.shown, desk.is_current
-    _link(desk, shown.experiment if shown and current else None)
+        status.show(session)
+    session.follow_reading()
+    shown, current = session.shown, session.is_current
+    _link(session, shown.experiment if shown and current else None)
     if shown is None:
         return
     result = shown.result
-    _heading(desk, shown)
-    advice = verdict.show(desk, result)
+    _heading(session, shown)
+    advice = verdict.show(session, result)
     views = {
         "Overview": overview,
         "Diversity": diversity,
@@ -32,19 +32,19 @@ def show(desk: Desk) -> None:
     for tab, view in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
         if tab.open:
             with tab:
-                view.show(desk, result)
+                view.show(session, result)
     with advice:  # last, since it retrains the meta learner once for every learner
-        verdict.advise(desk, result)
+        verdict.advise(session, result)
 
 
-def _link(desk: Desk, experiment: str | None) -> None:
+def _link(session: Session, experiment: str | None) -> None:
     """Only a new experiment changes the address. Restoring one that Back has just left would trap the user."""
-    if experiment != desk.linked:
-        desk.linked = experiment
+    if experiment != session.linked:
+        session.linked = experiment
         st.query_params.from_dict({"experiment": experiment} if experiment else {})
 
 
-def _heading(desk: Desk, shown: Shown) -> None:
+def _heading(session: Session, shown: Shown) -> None:
     result, data, schema = shown.result, shown.result.data, shown.result.data.schema
     facts = [
         f"{len(data):,} rows",
@@ -56,26 +56,26 @@ def _heading(desk: Desk, shown: Shown) -> None:
     facts += [f"split by {schema.group}"] * bool(schema.group) + [f"in order of {schema.time}"] * bool(schema.time)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
-            st.subheader(put.literal(takeaway.title_of(shown)), anchor=False)
-            st.caption(put.literal(" · ".join(facts)))
+            st.subheader(render.literal(takeaway.title_of(shown)), anchor=False)
+            st.caption(render.literal(" · ".join(facts)))
         if result.notes:
             with st.popover(count(len(result.notes), "note"), type="tertiary"):
-                put.notes(result.notes)
+                render.notes(result.notes)
         mirror(
             st.selectbox,
             "Metric",
             result.metric.key,
-            lambda key: desk.edit_design(metric=key),
+            lambda key: session.edit_design(metric=key),
             options=list(METRICS),
             format_func=lambda key: METRICS[key].title,
             label_visibility="collapsed",
             width=190,
-            disabled=not desk.is_current,
+            disabled=not session.is_current,
         )
         takeaway.show(shown)
     for note in data.alarms:
-        st.warning(put.literal(note), icon=":material/warning:")
+        st.warning(render.literal(note), icon=":material/warning:")
     for name, cause in result.failures.items():
-        st.warning(put.literal(f"{name} failed, so this stack is without it: {cause}"), icon=":material/warning:")
+        st.warning(render.literal(f"{name} failed, so this stack is without it: {cause}"), icon=":material/warning:")
     if shown.warning:
-        st.warning(put.literal(shown.warning), icon=":material/warning:")
+        st.warning(render.literal(shown.warning), icon=":material/warning:")

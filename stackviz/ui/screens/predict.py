@@ -9,19 +9,19 @@ from stackviz.analysis.metrics import METRICS
 from stackviz.data import Upload
 from stackviz.export.model_file import model_bytes
 from stackviz.study.model import Scored, StackModel
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import on_request
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 
 
-def show(desk: Desk) -> None:
-    study, stack, rule = desk.study, desk.stack, desk.spec.threshold
+def show(session: Session) -> None:
+    study, stack, rule = session.study, session.stack, session.spec.threshold
     st.subheader("Predict", anchor=False)
-    st.caption(put.literal(f"The model is {stack}, trained on all {len(study.data):,} rows of {desk.spec.data}."))
+    st.caption(render.literal(f"The model is {stack}, trained on all {len(study.data):,} rows of {session.spec.data}."))
     file = st.file_uploader("New rows, with the same columns in any order")
-    key = ("model", desk.source, desk.settled.to_json())
+    key = ("model", session.source, session.settled.to_json())
     model = on_request(
-        desk, key, "Train the model", lambda job: study.fit(stack, rule, job.progress), unasked=file is not None
+        session, key, "Train the model", lambda job: study.fit(stack, rule, job.progress), unasked=file is not None
     )
     if model is None:
         return
@@ -36,7 +36,7 @@ def show(desk: Desk) -> None:
         )
         if model.threshold is not None:
             positive = study.data.classes[study.data.positive]
-            st.caption(put.literal(f"It says {positive} from a probability of {model.threshold:.3f} up."))
+            st.caption(render.literal(f"It says {positive} from a probability of {model.threshold:.3f} up."))
     if file:
         _predictions(model, file)
 
@@ -51,7 +51,7 @@ def _predictions(model: StackModel, file: Any) -> None:
     table, notes, scores = latest[key]
     if notes:
         with st.container(border=True):
-            put.notes(notes)
+            render.notes(notes)
     if scores is not None:
         st.markdown("##### This file has the target, so here are the scores", anchors=False)
         with st.container(horizontal=True, horizontal_alignment="distribute"):
@@ -60,5 +60,5 @@ def _predictions(model: StackModel, file: Any) -> None:
         st.caption("They flatter if the model was trained on any of these rows.")
     st.markdown(f"##### {len(table):,} predictions", anchors=False)
     added = table.columns[table.columns.get_loc("prediction") :]
-    columns = {name: put.number(name) for name in added if "probability_" in name}
-    put.table(table, "predictions", columns, index=False, first=list(added), download="Download the predictions")
+    columns = {name: render.number(name) for name in added if "probability_" in name}
+    render.table(table, "predictions", columns, index=False, first=list(added), download="Download the predictions")

@@ -5,12 +5,12 @@ import streamlit as st
 from stackviz import plot
 from stackviz.analysis.diversity import MEASURES, clustered
 from stackviz.analysis.result import Result
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import choice, on_request
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 
 
-def show(desk: Desk, result: Result) -> None:
+def show(session: Session, result: Result) -> None:
     if len(result.learners) < 2:
         st.info("Diversity needs two learners. Add one in the sidebar.")
     else:
@@ -21,16 +21,19 @@ def show(desk: Desk, result: Result) -> None:
         with left:
             pair = heatmap(result, measure)
         with right:
-            put.chart(plot.pair_gains(result), "pair gains")
+            render.chart(plot.pair_gains(result), "pair gains")
         if pair:
             four_ways(result, *pair)
         else:
             st.caption("Click a cell for that pair's table of right and wrong.")
         with st.expander("Every pair, as a table"):
-            columns = {"correlation": put.number("Error correlation"), "gain": put.number("Gain from averaging", 4)}
-            put.table(result.pair_gains(), "pairs", columns, index=False)
-    if desk.is_current:
-        _regions(desk, result)
+            columns = {
+                "correlation": render.number("Error correlation"),
+                "gain": render.number("Gain from averaging", 4),
+            }
+            render.table(result.pair_gains(), "pairs", columns, index=False)
+    if session.is_current:
+        _regions(session, result)
 
 
 def link_to_lesson() -> None:
@@ -41,7 +44,7 @@ def link_to_lesson() -> None:
 
 def heatmap(result: Result, measure: str) -> tuple[str, str] | None:
     """Gives the pair that was clicked."""
-    cell, order = put.chart(plot.diversity(result, measure), "diversity", clickable=True), clustered(result)
+    cell, order = render.chart(plot.diversity(result, measure), "diversity", clickable=True), clustered(result)
     return (order[cell["y"]], order[cell["x"]]) if cell and cell["x"] != cell["y"] else None
 
 
@@ -49,22 +52,22 @@ def four_ways(result: Result, first: str, second: str) -> None:
     table = result.agreement(first, second)
     with st.container(border=True, key="four_ways"):
         st.markdown(
-            put.literal(
+            render.literal(
                 f"{first} and {second}: just one of them is right on {table.iloc[0, 1] + table.iloc[1, 0]:,} rows, "
                 f"where a stack can gain. Neither is right on {table.iloc[1, 1]:,}."
             )
         )
-        put.table(table.add_prefix(f"{first} ", axis=0).add_prefix(f"{second} ").rename_axis(None), "pair")
+        render.table(table.add_prefix(f"{first} ", axis=0).add_prefix(f"{second} ").rename_axis(None), "pair")
 
 
-def _regions(desk: Desk, result: Result) -> None:
+def _regions(session: Session, result: Result) -> None:
     numbers = [column.name for column in result.data.schema.features if column.role == "number"]
     if len(numbers) < 2:
         return
     st.markdown("##### See the boundaries", anchors=False)
     with st.container(horizontal=True):
         x, y = st.selectbox("Across", numbers, width=240), st.selectbox("Up", numbers, index=1, width=240)
-    study, stack = desk.study, result.stack
-    key = ("regions", desk.key, x, y)
-    if found := on_request(desk, key, "Draw decision regions", lambda job: study.regions(x, y, stack, job.progress)):
-        put.chart(plot.regions(found), "regions")
+    study, stack = session.study, result.stack
+    key = ("regions", session.key, x, y)
+    if found := on_request(session, key, "Draw decision regions", lambda job: study.regions(x, y, stack, job.progress)):
+        render.chart(plot.regions(found), "regions")

@@ -6,9 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from stackviz.analysis.metrics import METRICS
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 from stackviz.workspace import Experiment
 
 
@@ -20,14 +20,14 @@ def listed(experiments: Sequence[Experiment]) -> dict[str, str]:
     }
 
 
-def show(desk: Desk) -> None:
-    workspace = desk.visitor.workspace
+def show(session: Session) -> None:
+    workspace = session.visitor.workspace
     if deleted := st.session_state.get("deleted"):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.markdown(put.literal(f"Deleted {deleted.name}."))
+            st.markdown(render.literal(f"Deleted {deleted.name}."))
             st.button("Undo", on_click=guarded(lambda: workspace.restore([st.session_state.pop("deleted").id])))
     if experiments := workspace.experiments():
-        _experiments(desk, experiments)
+        _experiments(session, experiments)
     else:
         st.info("Nothing is saved yet. Every run on the Experiment page will be.")
     if sources := {source.id: source for source in workspace.sources()}:
@@ -36,10 +36,10 @@ def show(desk: Desk) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             source = st.selectbox("Stored dataset", list(lines), format_func=lines.__getitem__, width=380)
             if st.button("Delete this dataset", icon=":material/delete_forever:"):
-                _confirm(desk, source, sources[source].name)
+                _confirm(session, source, sources[source].name)
 
 
-def _experiments(desk: Desk, experiments: Sequence[Experiment]) -> None:
+def _experiments(session: Session, experiments: Sequence[Experiment]) -> None:
     rows = [
         {
             "★": "★" * one.starred,
@@ -57,8 +57,8 @@ def _experiments(desk: Desk, experiments: Sequence[Experiment]) -> None:
     ]
     columns = {"Saved": st.column_config.DatetimeColumn(format="distance"), "Name": st.column_config.Column(width=300)}
     table = pd.DataFrame(rows, index=range(len(rows), 0, -1))
-    ticked = put.table(table, "experiments", columns, selectable=True)
-    names, workspace = listed(experiments), desk.visitor.workspace
+    ticked = render.table(table, "experiments", columns, selectable=True)
+    names, workspace = listed(experiments), session.visitor.workspace
     with st.container(border=True):
         place = st.selectbox("Experiment", range(len(rows)), ticked or 0, format_func=list(names.values()).__getitem__)
         one = experiments[place]
@@ -68,22 +68,22 @@ def _experiments(desk: Desk, experiments: Sequence[Experiment]) -> None:
         with right:
             mirror(st.text_input, "Note", one.note, lambda note: workspace.update(one.id, note=note), f"note {one.id}")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Open", type="primary", on_click=guarded(desk.open, one.id, then="experiment"))
+            st.button("Open", type="primary", on_click=guarded(session.open, one.id, then="experiment"))
             mirror(st.toggle, "Star", one.starred, lambda on: workspace.update(one.id, starred=on), f"star {one.id}")
-            st.button("Delete", icon=":material/delete:", on_click=guarded(_delete, desk, one))
+            st.button("Delete", icon=":material/delete:", on_click=guarded(_delete, session, one))
 
 
-def _delete(desk: Desk, experiment: Experiment) -> None:
-    desk.visitor.workspace.delete([experiment.id])
+def _delete(session: Session, experiment: Experiment) -> None:
+    session.visitor.workspace.delete([experiment.id])
     st.session_state.deleted = experiment
-    if desk.shown and desk.shown.experiment == experiment.id:
-        desk.shown = desk.shown._replace(experiment=None)
+    if session.shown and session.shown.experiment == experiment.id:
+        session.shown = session.shown._replace(experiment=None)
 
 
 @st.dialog("Delete this dataset?")
-def _confirm(desk: Desk, source: str, name: str) -> None:
-    st.markdown(put.literal(f"This removes {name}, its experiments and its stored fits. It cannot be undone."))
+def _confirm(session: Session, source: str, name: str) -> None:
+    st.markdown(render.literal(f"This removes {name}, its experiments and its stored fits. It cannot be undone."))
     if st.button("Delete for good", type="primary"):
-        guarded(desk.forget_source, source)()
+        guarded(session.forget_source, source)()
         st.session_state.pop("deleted", None)
         st.rerun()

@@ -9,13 +9,13 @@ from stackviz import plot
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.data.notes import count
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import choice
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 
 
-def show(desk: Desk, result: Result) -> None:
-    put.chart(plot.mistake_map(result), "mistake map")
+def show(session: Session, result: Result) -> None:
+    render.chart(plot.mistake_map(result), "mistake map")
     changed, suspects = result.changed_rows(), result.suspect_rows()
     rescued, broken = (changed[changed.change == kind].drop(columns="change") for kind in ("rescued", "broken"))
     lists = {
@@ -31,7 +31,7 @@ def show(desk: Desk, result: Result) -> None:
     _rows(result, lists[kind][0], kind)
     if (opened := st.expander("Every learner's confusion matrix", key="confusions open", on_change="rerun")).open:
         with opened:
-            put.chart(plot.confusions(result), "confusions")
+            render.chart(plot.confusions(result), "confusions")
 
 
 def choose_rows(result: Result) -> Rows:
@@ -43,7 +43,7 @@ def cell(result: Result, true: Any, predicted: Any, name: str, rows: Rows) -> No
     found = result.cell_rows(true, predicted, name, rows)
     with st.container(border=True, key="cell"):
         size = count(len(found), "row")
-        st.markdown(put.literal(f"{size} of class {true} that {name} called {predicted}, the most confident first."))
+        st.markdown(render.literal(f"{size} of class {true} that {name} called {predicted}, the most confident first."))
         _rows(result, found, "cell")
 
 
@@ -52,8 +52,8 @@ def _rows(result: Result, rows: pd.DataFrame, name: str) -> None:
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        columns = {"confidence": put.number("confidence", 2), "best_learner_said": "best learner"}
-        selected = put.table(rows, f"{name}_rows", columns, selectable=True, height=300 if len(rows) > 8 else "auto")
+        columns = {"confidence": render.number("confidence", 2), "best_learner_said": "best learner"}
+        selected = render.table(rows, f"{name}_rows", columns, selectable=True, height=300 if len(rows) > 8 else "auto")
         st.caption("Tick a row to follow it through the stack.")
     with right:
-        put.chart(plot.trace(result, rows.index[selected or 0]), f"{name} trace")
+        render.chart(plot.trace(result, rows.index[selected or 0]), f"{name} trace")

@@ -5,22 +5,22 @@ import streamlit as st
 from stackviz import plot
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import STACK
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import choice
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 from stackviz.ui.views import diversity, mistakes
 
-MOST_SIDE_BY_SIDE = 12  # classes; a larger confusion matrix needs the page's whole width
+MAX_SIDE_BY_SIDE = 12  # classes; a larger confusion matrix needs the page's whole width
 
 
-def show(desk: Desk, result: Result) -> None:
+def show(session: Session, result: Result) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        put.chart(plot.fold_scores(result), "folds")
+        render.chart(plot.fold_scores(result), "folds")
     with right:
-        put.chart(plot.differences(result), "differences")
+        render.chart(plot.differences(result), "differences")
 
-    wide = len(result.classes) > MOST_SIDE_BY_SIDE
+    wide = len(result.classes) > MAX_SIDE_BY_SIDE
     left, right = (st.container(), st.container()) if wide else st.columns(2, gap="medium")
     with left:
         figure = st.container()
@@ -29,8 +29,8 @@ def show(desk: Desk, result: Result) -> None:
             rows = mistakes.choose_rows(result)
             shares = choice("Cells", {False: "Counts", True: "Shares"})
         with figure:
-            cell = put.chart(plot.confusion(result, name, rows, shares), "confusion", clickable=True)
-            if desk.spec.threshold:
+            cell = render.chart(plot.confusion(result, name, rows, shares), "confusion", clickable=True)
+            if session.spec.threshold:
                 st.caption("Here each row gets its likeliest class. The Threshold tab has the counts at yours.")
     with right:
         pair = diversity.heatmap(result, "correlation")
@@ -45,9 +45,9 @@ def show(desk: Desk, result: Result) -> None:
     with left:
         _scores(result)
     with right:
-        st.markdown(f"##### {put.literal(f'Each class, by {name}')}", anchors=False)
-        columns = {key: put.number(key.capitalize(), 2) for key in ("precision", "recall", "f1")} | {"rows": "Rows"}
-        put.table(result.class_report(name, rows), "classes", columns)
+        st.markdown(f"##### {render.literal(f'Each class, by {name}')}", anchors=False)
+        columns = {key: render.number(key.capitalize(), 2) for key in ("precision", "recall", "f1")} | {"rows": "Rows"}
+        render.table(result.class_report(name, rows), "classes", columns)
 
 
 def _scores(result: Result) -> None:
@@ -55,10 +55,10 @@ def _scores(result: Result) -> None:
     st.markdown(f"##### {metric.title} and time", anchors=False)
     order = [f"train_{key}", f"cv_{key}", f"test_{key}", "fit_seconds"]
     columns = {
-        order[0]: put.score("Training", metric, "On rows that the models were trained on. It flatters."),
-        order[1]: put.score("Cross-validated", metric, "On held-out folds. The stack's is nested."),
-        order[2]: put.score("Test", metric, "On rows that were set aside before anything else."),
-        order[3]: put.number("Fit (s)", help="To train once for use, on one core. The stack's includes its folds."),
+        order[0]: render.score("Training", metric, "On rows that the models were trained on. It flatters."),
+        order[1]: render.score("Cross-validated", metric, "On held-out folds. The stack's is nested."),
+        order[2]: render.score("Test", metric, "On rows that were set aside before anything else."),
+        order[3]: render.number("Fit (s)", help="To train once for use, on one core. The stack's includes its folds."),
     }
-    put.table(result.score_table([key])[order], "scores", columns, height="content")
-    st.caption(f"This run took {put.duration(result.elapsed)}. Fits that were already known cost no time.")
+    render.table(result.score_table([key])[order], "scores", columns, height="content")
+    st.caption(f"This run took {render.duration(result.elapsed)}. Fits that were already known cost no time.")

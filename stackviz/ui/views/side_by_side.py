@@ -9,17 +9,17 @@ from stackviz import plot
 from stackviz.analysis.compare import Comparison, compare, settings_of
 from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.result import Result
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import mirror
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 from stackviz.ui.views.library import listed
 from stackviz.workspace import Experiment
 
 AT_FIRST = 5
 
 
-def show(desk: Desk) -> None:
-    experiments = desk.visitor.workspace.experiments()
+def show(session: Session) -> None:
+    experiments = session.visitor.workspace.experiments()
     names = listed(experiments)
     latest = [one.id for one in experiments if one.fingerprint == experiments[0].fingerprint][:AT_FIRST][::-1]
     picked = [one for one in st.session_state.get("picked", latest) if one in names]
@@ -35,7 +35,7 @@ def show(desk: Desk) -> None:
         st.info("Choose two or more. Every run on the Experiment page is saved: change a control there to get another.")
         return
     by_id = {one.id: one for one in experiments}
-    results = _labelled([by_id[one] for one in picked], [desk.shelf.result(one) for one in picked], list(names))
+    results = _labelled([by_id[one] for one in picked], [session.cache.result(one) for one in picked], list(names))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reference = st.selectbox("Reference", list(results), width=380)
         metric = st.selectbox(
@@ -84,26 +84,28 @@ def _all(comparison: Comparison) -> None:
     }
     for column, key in zip([*st.columns(2, gap="medium"), *st.columns(2, gap="medium")], figures, strict=True):
         with column:
-            put.chart(figures[key], key)
+            render.chart(figures[key], key)
     st.markdown("##### The settings that differ", anchors=False)
-    put.table(comparison.settings(), "settings")
+    render.table(comparison.settings(), "settings")
     with st.expander("The scores, as a table"):
-        put.table(comparison.table, "comparison")
+        render.table(comparison.table, "comparison")
 
 
 def _two(comparison: Comparison) -> None:
     st.markdown("##### One against the reference", anchors=False)
     others = [name for name in comparison.results if name != comparison.reference]
     name = st.selectbox("Experiment", others, len(others) - 1, width=380, label_visibility="collapsed")
-    st.markdown(put.literal(comparison.sentence(name)))
+    st.markdown(render.literal(comparison.sentence(name)))
     if not comparison.paired(name):
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        put.chart(plot.compared_folds(comparison, name), "compared folds")
+        render.chart(plot.compared_folds(comparison, name), "compared folds")
     with right:
-        put.chart(plot.confusion_difference(comparison, name), "confusion difference")
+        render.chart(plot.confusion_difference(comparison, name), "confusion difference")
     rows = comparison.disagreements(name)
     st.markdown(f"They disagree on {len(rows):,} of the cross-validated rows.")
     if len(rows):
-        put.table(rows, "disagreements", {"confidence": put.number("confidence", 2), "reference_said": "reference"})
+        render.table(
+            rows, "disagreements", {"confidence": render.number("confidence", 2), "reference_said": "reference"}
+        )

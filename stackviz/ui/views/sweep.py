@@ -11,9 +11,9 @@ from stackviz.learners.catalogue import CATALOGUE, installed
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.entry import Setting
 from stackviz.study.sweep import Sweep
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import guarded, on_request
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 
 TITLES = {
     "meta": "Meta learner",
@@ -25,9 +25,9 @@ TITLES = {
 }
 
 
-def show(desk: Desk) -> None:
-    study, stack, offered = desk.study, desk.stack, _axes(desk)
-    st.caption(put.literal(f"Starting from {desk.description}."))
+def show(session: Session) -> None:
+    study, stack, offered = session.study, session.stack, _axes(session)
+    st.caption(render.literal(f"Starting from {session.description}."))
     axes: dict[str, list[Any]] = {}
     for column, label, index in zip(st.columns(2), ("Vary", "Against"), (0, 1), strict=True):
         with column:
@@ -41,11 +41,13 @@ def show(desk: Desk) -> None:
         axes |= {"meta": [key for key in axes["meta"] if key not in COMBINERS]} if "meta" in axes else {}
         st.caption("Passthrough needs a base learner on top, so combiners are left out, or replaced by logistic.")
     count = prod(map(len, axes.values()))
-    key = ("sweep", desk.key, repr(axes), study.metric.key)
-    if swept := on_request(desk, key, f"Run {count} experiments", lambda job: study.sweep(stack, job.progress, **axes)):
-        _cells(desk, swept)
+    key = ("sweep", session.key, repr(axes), study.metric.key)
+    if swept := on_request(
+        session, key, f"Run {count} experiments", lambda job: study.sweep(stack, job.progress, **axes)
+    ):
+        _cells(session, swept)
         with st.expander("The code for this sweep"):
-            st.code(text := script(desk.spec.but(stack=stack), sweep=axes), "python")
+            st.code(text := script(session.spec.but(stack=stack), sweep=axes), "python")
             st.download_button("Download sweep.py", text, "sweep.py", on_click="ignore")
 
 
@@ -53,19 +55,19 @@ def _title(axis: str) -> str:
     return TITLES.get(axis, axis.replace("__", ": "))
 
 
-def _cells(desk: Desk, swept: Sweep) -> None:
-    st.container(border=True).markdown(put.literal(swept))
-    clicked = put.chart(plot.sweep(swept), "sweep chart", clickable=True)
+def _cells(session: Session, swept: Sweep) -> None:
+    st.container(border=True).markdown(render.literal(swept))
+    clicked = render.chart(plot.sweep(swept), "sweep chart", clickable=True)
     cells = swept.labels
     first = clicked["customdata"][0] if clicked and "customdata" in clicked else swept.metric.best(swept.table.score)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         place = st.selectbox("Click a cell, or choose one", range(len(cells)), first, cells.__getitem__, width=380)
-        st.button("Open as an experiment", on_click=guarded(desk.adopt, swept.results[place], then="experiment"))
+        st.button("Open as an experiment", on_click=guarded(session.adopt, swept.results[place], then="experiment"))
     with st.expander("As a table"):
-        put.table(swept.table.astype(dict.fromkeys(swept.axes, str)), "sweep", index=False)
+        render.table(swept.table.astype(dict.fromkeys(swept.axes, str)), "sweep", index=False)
 
 
-def _axes(desk: Desk) -> dict[str, tuple[list[Any], list[Any]]]:
+def _axes(session: Session) -> dict[str, tuple[list[Any], list[Any]]]:
     """For each setting that can vary: the values on offer, and those tried unless the user says otherwise."""
     axes: dict[str, tuple[list[Any], list[Any]]] = {
         "meta": ([*COMBINERS, *installed()], [*COMBINERS, "logistic"]),
@@ -75,7 +77,7 @@ def _axes(desk: Desk) -> dict[str, tuple[list[Any], list[Any]]]:
         "passthrough": ([False, True],) * 2,
         "final": (["refit", "average"],) * 2,
     }
-    for learner in desk.stack.learners:
+    for learner in session.stack.learners:
         for setting in CATALOGUE[learner.kind].settings:
             axes[f"{learner.label}__{setting.name}"] = _values(setting)
     return axes

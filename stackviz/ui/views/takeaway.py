@@ -8,7 +8,7 @@ import stackviz as sv
 from stackviz.data import BUILTINS
 from stackviz.export.script import config, script
 from stackviz.study import Spec
-from stackviz.ui.desk import Shown
+from stackviz.ui.session import Shown
 
 
 def title_of(shown: Shown) -> str:

@@ -8,9 +8,9 @@ from stackviz import plot
 from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.result import Result
 from stackviz.analysis.threshold import COUNT_METRICS, Decision, Threshold
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 from stackviz.ui.views.curves import choose_positive
 
 RULES = {
@@ -22,38 +22,43 @@ RULES = {
 }
 
 
-def show(desk: Desk, result: Result) -> None:
-    if not desk.is_current:
+def show(session: Session, result: Result) -> None:
+    if not session.is_current:
         st.info("Run the stack that the controls describe, then choose its threshold.")
         return
-    rule = desk.spec.threshold or Threshold(miss=5)
+    rule = session.spec.threshold or Threshold(miss=5)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        choose_positive(desk, result)
-        _rule(desk, rule)
+        choose_positive(session, result)
+        _rule(session, rule)
     decision = result.threshold(rule)
     left, right = st.columns(2, gap="medium")
     with left:
-        put.chart(plot.threshold(decision), "threshold chart")
+        render.chart(plot.threshold(decision), "threshold chart")
     with right:
         _outcome(result, decision)
-        if desk.spec.threshold:
+        if session.spec.threshold:
             used = f"The Predict page, the code and the report use this threshold, {decision.value:.3f}."
             st.success(used, icon=":material/check:")
-            st.button("Go back to 0.5", type="tertiary", on_click=guarded(_use, desk, None))
+            st.button("Go back to 0.5", type="tertiary", on_click=guarded(_use, session, None))
         else:
-            st.button("Use this threshold", type="primary", on_click=guarded(_use, desk, rule))
+            st.button("Use this threshold", type="primary", on_click=guarded(_use, session, rule))
     with st.expander("All counts, on the folds and the test rows"):
-        put.table(decision.table, "threshold")
+        render.table(decision.table, "threshold")
 
 
-def _use(desk: Desk, rule: Threshold | None) -> None:
-    desk.spec = desk.spec.but(threshold=rule)
+def _use(session: Session, rule: Threshold | None) -> None:
+    session.spec = session.spec.but(threshold=rule)
 
 
-def _rule(desk: Desk, rule: Threshold) -> None:
+def _rule(session: Session, rule: Threshold) -> None:
     def control(widget: Any, label: str, name: str, width: int = 170, **options: Any) -> None:
         mirror(
-            widget, label, getattr(rule, name), lambda new: _use(desk, rule.but(**{name: new})), width=width, **options
+            widget,
+            label,
+            getattr(rule, name),
+            lambda new: _use(session, rule.but(**{name: new})),
+            width=width,
+            **options,
         )
 
     share = {"min_value": 0.01, "max_value": 1.0, "step": 0.01, "format": "percent"}
@@ -76,7 +81,7 @@ def _rule(desk: Desk, rule: Threshold) -> None:
 
 def _outcome(result: Result, decision: Decision) -> None:
     usual, chosen = decision.table.loc["cv", "usual"], decision.table.loc["cv", "chosen"]
-    st.markdown(f"##### On the {len(result.judge().y):,} cross-validated rows", anchors=False)
+    st.markdown(f"##### On the {len(result.scorer().y):,} cross-validated rows", anchors=False)
     counts = {"hits": "Found", "misses": "Missed", "false_alarms": "False alarms"}
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         for name, label in (counts | ({"cost": "Cost"} if decision.rule.rule == "cost" else {})).items():

@@ -7,9 +7,9 @@ import streamlit as st
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import STACK
-from stackviz.ui import show as put
+from stackviz.ui import render
 from stackviz.ui.controls import guarded
-from stackviz.ui.desk import Desk
+from stackviz.ui.session import Session
 
 MARKS = {
     "better": ":green[:material/trending_up:]",
@@ -19,13 +19,13 @@ MARKS = {
 }
 
 
-def show(desk: Desk, result: Result) -> Any:
+def show(session: Session, result: Result) -> Any:
     """Gives the place for `advise` to fill."""
     verdict, metric = result.verdict, result.metric
     with st.container(border=True, key="verdict", gap="xsmall"):
         words, figures = st.columns([4, 3], vertical_alignment="center", gap="medium")
-        words.markdown(f"#### {MARKS[verdict.outcome]} {put.literal(verdict.headline)}", anchors=False)
-        words.markdown(put.literal(verdict.explanation))
+        words.markdown(f"#### {MARKS[verdict.outcome]} {render.literal(verdict.headline)}", anchors=False)
+        words.markdown(render.literal(verdict.explanation))
         with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
             nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
             _figure("Stack", *_score(result, "cv"), nested)
@@ -38,7 +38,7 @@ def show(desk: Desk, result: Result) -> Any:
 
 
 def _score(result: Result, rows: Rows) -> tuple[str, str]:
-    score, _, high = result.judge(rows).interval(result.said(STACK, rows))
+    score, _, high = result.scorer(rows).interval(result.outputs(STACK, rows))
     return result.metric.show(score), f"give or take {result.metric.number(high - score)}" if high > score else ""
 
 
@@ -48,16 +48,18 @@ def _figure(label: str, value: str, detail: str, help: str) -> None:
         st.caption(detail, width="content")
 
 
-def advise(desk: Desk, result: Result) -> None:
-    verdict, step, stale = result.verdict, result.next_step, not desk.is_current
-    st.caption(put.literal(f"Next step. {step}") if step else "", width="stretch")
+def advise(session: Session, result: Result) -> None:
+    verdict, step, stale = result.verdict, result.next_step, not session.is_current
+    st.caption(render.literal(f"Next step. {step}") if step else "", width="stretch")
     if step:
-        st.button(put.literal(step.action), key="next step", on_click=guarded(desk.use, step.stack), disabled=stale)
+        st.button(
+            render.literal(step.action), key="next step", on_click=guarded(session.use, step.stack), disabled=stale
+        )
     if verdict.stacked and verdict.outcome != "better":
         st.button(
-            put.literal(f"Use {verdict.best} alone"),
+            render.literal(f"Use {verdict.best} alone"),
             key="alone",
             type="secondary" if verdict.outcome == "unclear" else "primary",
-            on_click=guarded(desk.use, verdict.alone),
+            on_click=guarded(session.use, verdict.alone),
             disabled=stale,
         )

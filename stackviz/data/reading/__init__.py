@@ -1,0 +1,1 @@
+"""The first stage of loading: from bytes to a table of cells."""

@@ -1,0 +1,64 @@
+"""A table as it was found, before its columns are given any meaning."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from stackviz.data.options import Decimal, Options
+from stackviz.data.parsing.values import Style
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file held in memory. Its name is only ever shown, never opened."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+class Reading(BaseModel):
+    """How a table was read, with every guess filled in. What does not apply to the format is None."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: Literal["text", "excel", "parquet", "frame", "builtin"]
+    compression: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    quote: str | None = None
+    header: bool = True
+    skip_rows: int | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    decimal: Decimal = "."
+    decimal_known: bool = False
+    """Whether the cells or the user settled `decimal`, rather than custom."""
+    knobs: dict[str, int | float] = {}
+
+    @property
+    def typed(self) -> bool:
+        """Whether the source has types of its own, so that the text "1" is not the number 1."""
+        return self.format not in ("text", "excel")
+
+    def style(self, options: Options) -> Style:
+        return Style(
+            decimal=options.decimal or self.decimal,
+            decimal_known=self.decimal_known,
+            decimal_fixed=options.decimal is not None,
+            dayfirst=options.dayfirst,
+            dayfirst_fixed=options.dayfirst is not None,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """`frame` has distinct string names. The cells of a text file or a sheet are strings, as written."""
+
+    name: str
+    frame: pd.DataFrame = field(repr=False)
+    reading: Reading
+    notes: tuple[str, ...] = ()
+    target: str | None = None
+    """The target, where the source itself knows it."""
