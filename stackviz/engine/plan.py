@@ -132,7 +132,9 @@ class _Cutter:
             raise SettingError("Rows can be split by group or in time order, not both. Choose one of the two.")
         if design.folds == "loo" and (design.blend or data.times is not None):
             raise SettingError("Leave one out goes with neither blending nor time order. Give a number of folds.")
-        self.y, self.times, self.design = data.y, data.times, design
+        self.strata = data.task.strata(data.y)
+        self.times = data.times
+        self.design = design
         self.units, self.notes = splits.units_of(data, design.copies)
         self.ids = self._given(data, design.folds) if isinstance(design.folds, tuple) else self._drawn(design.folds)
         self.count = int(self.ids.max()) + 1
@@ -170,7 +172,7 @@ class _Cutter:
             start = next((fold for fold in range(self.count) if fold not in present), 0)
             return [self.ids == fold for fold in np.roll(present, -start)]
         halves = np.full(len(train), -1)
-        halves[train] = splits.fold(self.units[train], self.y[train], 2, np.random.default_rng(self.design.seed))
+        halves[train] = splits.fold(self.units[train], self.strata[train], 2, np.random.default_rng(self.design.seed))
         return [halves == 0, halves == 1]
 
     def _drawn(self, folds: int | str) -> Ints:
@@ -179,14 +181,14 @@ class _Cutter:
             shares = [(1 - share) / (count + 2)] * (count + 2) + [share] * (share > 0)
             return np.array([UNSCORED, UNSCORED, *range(count), TEST])[splits.time_blocks(self.times, shares)]
         rng = np.random.default_rng(self.design.seed)
-        ids, train = np.full(len(self.y), TEST), ~splits.hold_out(self.units, self.y, share, rng)
-        ids[train] = splits.fold(self.units[train], self.y[train], count, rng)
+        ids, train = np.full(len(self.strata), TEST), ~splits.hold_out(self.units, self.strata, share, rng)
+        ids[train] = splits.fold(self.units[train], self.strata[train], count, rng)
         return ids
 
     def _given(self, data: Dataset, folds: tuple[int, ...]) -> Ints:
         ids = np.array(folds)
-        if len(ids) != len(self.y):
-            raise SettingError(f"folds has {len(ids):,} entries, and the data has {len(self.y):,} rows.")
+        if len(ids) != len(self.strata):
+            raise SettingError(f"folds has {len(ids):,} entries, and the data has {len(self.strata):,} rows.")
         found = np.unique(ids[ids >= 0])
         if ids.min() < UNSCORED or not 2 <= len(found) <= MAX_FOLDS or found[-1] >= len(found):
             raise SettingError(
@@ -204,8 +206,8 @@ class _Cutter:
         return ids
 
     def _note_shortages(self, data: Dataset) -> None:
-        counts = np.bincount(self.y[self.ids != TEST], minlength=len(data.classes))
-        if len(rare := np.flatnonzero(counts < self.count)):
+        counts = np.bincount(self.strata[self.ids != TEST], minlength=len(data.classes))
+        if data.task == "classification" and len(rare := np.flatnonzero(counts < self.count)):
             named = ", ".join(f"{data.classes[code]} ({counts[code]})" for code in rare[:8])
             self.notes.append(
                 f"Some classes have fewer training rows than there are folds, so their scores say little: "

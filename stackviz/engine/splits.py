@@ -44,7 +44,9 @@ def _copy_sets(data: Dataset, copies: str) -> tuple[Ints, list[str]]:
     repeats = f"The features of another row are repeated in {counted(int(sizes[kept].sum() - kept.sum()), 'row')}"
     if copies == "apart":
         return alone, [f"{repeats}. As asked they are split like any others, which can flatter the scores."]
-    labels = np.bincount(np.unique(sets * len(data.classes) + data.y) // len(data.classes))
+    strata = data.task.strata(data.y)
+    n_strata = strata.max() + 1
+    labels = np.bincount(np.unique(sets * n_strata + strata) // n_strata)
     if copies == "auto" and (labels[kept] > 1).mean() > 0.2:
         return alone, [f"{repeats}, often with another label. Such repeats are natural, so they are split freely."]
     return _renumbered(np.where(kept[sets], sets, alone + len(sizes))), [
