@@ -15,7 +15,7 @@ from stackviz.data.parsing.cells import NEVER_A_VALUE, Floats, Ints
 from stackviz.data.parsing.numbers import LARGEST
 from stackviz.data.parsing.spellings import match
 from stackviz.data.parsing.values import Style, as_categories
-from stackviz.data.reading.raw import RawTable
+from stackviz.data.reading.raw import Expected, RawTable
 from stackviz.data.reading.sources import Source, read
 from stackviz.data.schema import Column, Schema
 from stackviz.errors import DataError, SettingError
@@ -70,7 +70,7 @@ def conform(schema: Schema, source: Source | RawTable, **reading: Any) -> NewRow
 
 def _read(schema: Schema, source: Source, options: Options) -> RawTable:
     names = [column.name for column in schema.columns]
-    raw = read(source, options, expected=names)
+    raw = read(source, options, expected=Expected(tuple(names)))
     if raw.reading.header and options.header is None and not raw.reading.typed:
         # A few rows of words cannot show that they are data, but the training table knows its own values.
         values = {*map(str, schema.classes), *(text for column in schema.features for text in column.categories)}

@@ -1,12 +1,13 @@
 """A table as it was found, before its columns are given any meaning."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from stackviz.data.options import Decimal, Options
+from stackviz.data.options import Decimal, Kind, Options, Role
 from stackviz.data.parsing.values import Style
 
 
@@ -23,9 +24,11 @@ class Reading(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format: Literal["text", "excel", "parquet", "frame", "builtin"]
+    format: Literal["text", "excel", "parquet", "stata", "spss", "frame", "builtin"]
     compression: str | None = None
     encoding: str | None = None
+    doubtful_word: str | None = None
+    """A word whose letters rest on the guess of `encoding`, to show beside the result."""
     separator: str | None = None
     quote: str | None = None
     header: bool = True
@@ -42,6 +45,10 @@ class Reading(BaseModel):
         """Whether the source has types of its own, so that the text "1" is not the number 1."""
         return self.format not in ("text", "excel")
 
+    def choices(self) -> "Reading":
+        """The part that a model keeps to read new rows by. It holds none of the file's content."""
+        return self.model_copy(update={"doubtful_word": None, "sheets": ()})
+
     def style(self, options: Options) -> Style:
         return Style(
             decimal=options.decimal or self.decimal,
@@ -50,6 +57,21 @@ class Reading(BaseModel):
             dayfirst=options.dayfirst,
             dayfirst_fixed=options.dayfirst is not None,
         )
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model knows of its training table. It guides the reading of new rows, where options do not.
+
+    Attributes:
+        names: The training table's columns, in order and with the target.
+        reading: How the training table was read, if that is known.
+        levels: Its classes and categories. A first row that holds one, and none of `names`, is data.
+    """
+
+    names: tuple[str, ...] = ()
+    reading: Reading | None = None
+    levels: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,3 +84,7 @@ class RawTable:
     notes: tuple[str, ...] = ()
     target: str | None = None
     """The target, where the source itself knows it."""
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    """What the file declares a column to hold. "text" only says that it is no number: it may be a category."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    """The columns that the file itself sets aside, as "ignored"."""

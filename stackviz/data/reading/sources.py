@@ -21,7 +21,7 @@ from stackviz.data.parsing.cells import is_text, matches, tidy, to_cells
 from stackviz.data.parsing.numbers import evident_decimal
 from stackviz.data.reading.archives import ZIP, unpack
 from stackviz.data.reading.delimited import read_delimited
-from stackviz.data.reading.raw import RawTable, Reading, Upload
+from stackviz.data.reading.raw import Expected, RawTable, Reading, Upload
 from stackviz.data.reading.workbooks import read_workbook
 from stackviz.errors import DataError, SettingError
 
@@ -31,8 +31,8 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _SAMPLED_CELLS = 5000
 
 
-def read(source: Source, options: Options | None = None, *, expected: Sequence[str] = ()) -> RawTable:
-    """Find the table in a source. `expected` column names, if known, help to find its header."""
+def read(source: Source, options: Options | None = None, *, expected: Expected | None = None) -> RawTable:
+    """Find the table in a source. For new rows, `expected` tells what the training table was like."""
     options = options or Options()
     if isinstance(source, str) and source in BUILTINS:
         builtin = BUILTINS[source]
@@ -44,7 +44,7 @@ def read(source: Source, options: Options | None = None, *, expected: Sequence[s
     if isinstance(source, str | os.PathLike):
         source = _open(Path(source).expanduser())
     if isinstance(source, Upload):
-        raw = _from_bytes(source.name, source.content, options, expected)
+        raw = _from_bytes(source.name, source.content, options, expected.names if expected else ())
     elif isinstance(source, pd.DataFrame):
         raw = _from_frame("DataFrame", source, Reading(format="frame"))
     else:
