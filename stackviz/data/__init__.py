@@ -5,6 +5,7 @@ from stackviz.data.conforming import NewRows, conform
 from stackviz.data.dataset import Dataset
 from stackviz.data.loading import load
 from stackviz.data.meaning.interpreting import interpret
+from stackviz.data.notes import Note
 from stackviz.data.options import FEATURE_ROLES, READ_FIELDS, SEPARATORS, Label, Options, Role
 from stackviz.data.reading.raw import RawTable, Reading, Upload
 from stackviz.data.reading.sources import Source, read
@@ -21,6 +22,7 @@ __all__ = [
     "Knob",
     "Label",
     "NewRows",
+    "Note",
     "Options",
     "RawTable",
     "Reading",

@@ -157,6 +157,8 @@ def _find_gaps_and_shifts(block: Floats, columns: list[Column], findings: Findin
 
 
 def _labels(schema: Schema, given: pd.Series, findings: Findings) -> Ints:
+    if schema.task == "regression":
+        return read_as("number", cell.to_cells(given), Style()).values  # type: ignore[no-any-return]
     distinct, codes = cell.encode(cell.to_cells(given))
     spellings = cell.tidy(distinct).to_pylist()
     places = match_labels(spellings, schema.classes)

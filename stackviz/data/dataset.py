@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from stackviz.data.meaning.diagnostics import GIVEN_AWAY
+from stackviz.data.notes import Note, NoteKind, of_kind
 from stackviz.data.options import Label, Options
 from stackviz.data.parsing.cells import Ints
 from stackviz.data.parsing.dates import UNIT
@@ -32,8 +32,9 @@ class Dataset:
         return len(self.frame)
 
     def __repr__(self) -> str:
-        size = f"{len(self):,} rows, {len(self.schema.features):,} features, {len(self.classes)} classes"
-        return f"<Dataset {self.name!r}: {size} of {self.target!r}>"
+        size = f"{len(self):,} rows, {len(self.schema.features):,} features"
+        aim = f"{len(self.classes)} classes of" if self.classes else "regression on"
+        return f"<Dataset {self.name!r}: {size}, {aim} {self.target!r}>"
 
     @property
     def target(self) -> str:
@@ -53,9 +54,13 @@ class Dataset:
         return self.schema.positive
 
     @property
-    def alarms(self) -> list[str]:
+    def alarms(self) -> list[Note]:
         """The notes that put every score in doubt."""
-        return [note for note in self.notes if note.startswith(GIVEN_AWAY)]
+        return self.notes_of("leak")
+
+    def notes_of(self, *kinds: NoteKind) -> list[Note]:
+        """The notes of these kinds, which `Note` lists."""
+        return of_kind(self.notes, *kinds)
 
     @cached_property
     def features(self) -> pd.DataFrame:
@@ -71,8 +76,10 @@ class Dataset:
         return features
 
     @cached_property
-    def y(self) -> Ints:
-        """Each row's place among the classes."""
+    def y(self) -> NDArray[Any]:
+        """Each row's place among the classes or, in a regression, its number. Shape (n_rows,)."""
+        if self.task == "regression":
+            return _frozen(self.frame[self.target].to_numpy(), np.float64)
         return _frozen(pd.Index(self.classes).get_indexer(self.frame[self.target]))
 
     @cached_property
@@ -117,7 +124,7 @@ def _bytes(values: pd.Series) -> bytes:
     return json.dumps(values.to_numpy(dtype=object, na_value=None).tolist()).encode()
 
 
-def _frozen(codes: NDArray[Any]) -> Ints:
-    codes = codes.astype(np.int64)
-    codes.flags.writeable = False
-    return codes
+def _frozen(values: NDArray[Any], dtype: type = np.int64) -> NDArray[Any]:
+    values = values.astype(dtype)
+    values.flags.writeable = False
+    return values

@@ -1,20 +1,22 @@
 """Both steps of loading in one call."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from stackviz.data.dataset import Dataset
 from stackviz.data.meaning.interpreting import interpret
 from stackviz.data.options import Decimal, Label, Options, Role
 from stackviz.data.reading.sources import Source, read
+from stackviz.task import TaskName
 
 
 def load(
     source: Source,
     target: str | None = None,
     *,
-    group: str | None = None,
-    time: str | None = None,
+    task: TaskName | None = None,
+    group: str | Literal[False] | None = None,
+    time: str | Literal[False] | None = None,
     ignore: str | Iterable[str] | None = None,
     positive: Label | None = None,
     no_label: str | Iterable[str] | None = None,
@@ -35,8 +37,9 @@ def load(
     Args:
         source: A path, a DataFrame, the name of a built-in dataset, or an `Upload`.
         target: The column to predict.
-        group: A column whose equal values must stay on one side of every split.
-        time: A column of dates or numbers that puts the rows in time order.
+        task: "classification" or "regression".
+        group: A column whose equal values must stay on one side of every split, or False for none.
+        time: A column of dates or numbers that puts the rows in time order, or False for none.
         ignore: Columns that learners must not see.
         positive: The class of interest.
         no_label: The spellings in the target, besides a blank, that mean "no label".

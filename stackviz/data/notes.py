@@ -1,8 +1,46 @@
-"""Wording shared by notes and errors."""
+"""Notes on what was done with a table, and the wording that they share with errors."""
 
 from collections.abc import Iterable
+from typing import Literal, Self
 
+NoteKind = Literal[
+    "remark", "leak", "target", "task", "encoding", "group", "time", "no_label", "decimal", "dayfirst", "drift"
+]
 SHOWN = 5
+
+
+class Note(str):
+    """A sentence for the user, which also says what it is about, so that a page can put a control beside it.
+
+    Args:
+        text: The sentence.
+        kind: "leak" for a possible leak, "drift" for test rows unlike the training rows, or the name of the field
+            of `Options` that would correct a guess. A "remark" needs no control.
+        columns: The columns that it is about.
+        choices: What the user may pick or should look at: other targets, doubtful words, labels that may be gaps.
+
+    >>> note = Note("'refund' is a possible leak.", "leak", columns=["refund"])
+    >>> note.upper(), note.columns
+    ("'REFUND' IS A POSSIBLE LEAK.", ('refund',))
+    """
+
+    kind: NoteKind
+    columns: tuple[str, ...]
+    choices: tuple[str, ...]
+
+    def __new__(
+        cls, text: str, kind: NoteKind = "remark", columns: Iterable[str] = (), choices: Iterable[str] = ()
+    ) -> Self:
+        note = super().__new__(cls, text)
+        note.kind = kind
+        note.columns = tuple(columns)
+        note.choices = tuple(choices)
+        return note
+
+
+def of_kind(notes: Iterable[str], *kinds: NoteKind) -> list[Note]:
+    """The notes of these kinds. Plain strings among `notes` have none."""
+    return [note for note in notes if isinstance(note, Note) and note.kind in kinds]
 
 
 def count(number: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from stackviz.errors import SettingError
 from stackviz.task import Label as Label
+from stackviz.task import TaskName
 
 Role = Literal["number", "category", "date", "text", "ignored", "group", "time", "target"]
 Kind = Literal["number", "category", "date", "text"]
@@ -24,8 +25,9 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     target: str | None = None
-    group: str | None = None
-    time: str | None = None
+    task: TaskName | None = None
+    group: str | Literal[False] | None = None
+    time: str | Literal[False] | None = None
     ignore: tuple[str, ...] = ()
     positive: Label | None = None
     no_label: tuple[str, ...] | None = None

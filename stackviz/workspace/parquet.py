@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stackviz.arrays import Floats, Ints
-from stackviz.data import Dataset, Options, Schema
+from stackviz.data import Dataset, Note, Options, Schema
 from stackviz.engine.plan import OuterFold, Plan, RowSet, packed, unpacked
 from stackviz.engine.train import Fit
 
@@ -21,6 +21,7 @@ def describe_dataset(data: Dataset) -> dict[str, Any]:
         "name": data.name,
         "schema": data.schema.model_dump(),
         "notes": data.notes,
+        "note_details": [vars(note) if isinstance(note, Note) else {} for note in data.notes],
         "options": data.options.model_dump(),
     }
 
@@ -32,7 +33,19 @@ def write_dataset(data: Dataset) -> bytes:
 def read_dataset(content: bytes) -> Dataset:
     table, about = _read(content)
     schema, options = Schema(**about["schema"]), Options(**about["options"])
-    return Dataset(about["name"], table.to_pandas(), schema, tuple(about["notes"]), options)
+    return Dataset(about["name"], table.to_pandas(), schema, _notes(about, schema), options)
+
+
+def _notes(about: dict[str, Any], schema: Schema) -> tuple[Note, ...]:
+    details = about.get("note_details") or [_details_from_0_1_0(text, schema) for text in about["notes"]]
+    return tuple(Note(text, **detail) for text, detail in zip(about["notes"], details, strict=True))
+
+
+def _details_from_0_1_0(text: str, schema: Schema) -> dict[str, Any]:
+    """That release stored only the sentences. The one about a leak must still raise its alarm."""
+    if not text.startswith("The target is all but given away by"):
+        return {}
+    return {"kind": "leak", "columns": [column.name for column in schema.features if repr(column.name) in text]}
 
 
 def write_plan(plan: Plan) -> bytes:

@@ -24,7 +24,7 @@ def chosen_roles(names: Sequence[str], options: Options) -> dict[str, Role]:
     asked += [(name, "ignored") for name in options.ignore]
     chosen: dict[str, Role] = {}
     for name, role in asked:
-        if name is not None and (earlier := chosen.setdefault(column(name), role)) != role:
+        if isinstance(name, str) and (earlier := chosen.setdefault(column(name), role)) != role:
             raise SettingError(f"{quoted(name)} cannot have two roles, {earlier!r} and {role!r}. Choose one.")
     chosen = {column(name): role for name, role in options.roles.items()} | chosen
 

@@ -6,12 +6,11 @@ from numpy.typing import NDArray
 
 from stackviz.data.meaning.rows import JUDGED_ROWS
 from stackviz.data.names import names_an_identifier
-from stackviz.data.notes import listed, quoted
+from stackviz.data.notes import Note, listed, quoted
 from stackviz.data.parsing.cells import Floats, Ints, Mask
 from stackviz.data.schema import Schema
 
 _SAMPLED_CELLS = 2_000_000
-GIVEN_AWAY = "The target is all but given away by"
 _TOLERANCE = 0.05  # of the label changes that a useless column would show
 
 
@@ -31,7 +30,8 @@ def give_aways(frame: pd.DataFrame, schema: Schema, y: Ints, distinct: Ints) -> 
     found = names[_predicts(values, y[rows], ordered)].tolist()
     if not found:
         return []
-    return [f"{GIVEN_AWAY} {listed(found)}. If that would not be known when predicting, ignore it."]
+    advice = "If that would not be known when predicting, ignore it."
+    return [Note(f"The target is all but given away by {listed(found)}. {advice}", "leak", columns=found)]
 
 
 def split_hints(frame: pd.DataFrame, schema: Schema, distinct: Ints) -> list[str]:

@@ -60,15 +60,23 @@ def interpret(raw: RawTable, options: Options | None = None) -> Dataset:
         rows.leave_out(timeless, [note] if timeless.any() else [])
 
     target, why = _find_target(raw, rows, chosen)
-    labels = read_labels(target, rows.columns, raw.reading.typed, options, style)
-    y = labels.codes[labels.codes >= 0]
-    rows.notes += check_classes(target, labels.classes, len(y))
-    rows.leave_out(labels.codes < 0, labels.notes)
+    if options.task == "regression":
+        amounts = read_as("number", rows.columns[target], style).values
+        gaps = np.isnan(amounts)
+        note = f"Left out {count(int(gaps.sum()), 'row')} with no number in {quoted(target)}."
+        rows.leave_out(gaps, [note] if gaps.any() else [])
+        y, classes = amounts[~gaps], ()
+    else:
+        labels = read_labels(target, rows.columns, raw.reading.typed, options, style)
+        y, classes = labels.codes[labels.codes >= 0], labels.classes
+        rows.notes += check_classes(target, classes, len(y))
+        rows.leave_out(labels.codes < 0, labels.notes)
 
     distinct = distinct_rows(list(rows.columns.values()))
     from_file, headed = not raw.reading.typed, not is_placeholder(raw.frame.columns[1])
     context = Context(style, distinct, len(raw.frame) - len(y), from_file, headed=from_file and headed)
-    read = {target: (Column(name=target, role="target", reason=why, kind="category"), pd.Index(labels.classes).take(y))}
+    described = Column(name=target, role="target", reason=why, kind="category" if classes else "number")
+    read = {target: (described, pd.Index(classes).take(y) if classes else y)}
     findings = Findings()
     for column, typed in _read_columns(raw, rows, chosen | {target: "target"}, context):
         read[column.name] = column, typed.values
@@ -77,15 +85,16 @@ def interpret(raw: RawTable, options: Options | None = None) -> Dataset:
     schema = Schema(
         columns=tuple(read[name][0] for name in rows.columns),
         target=target,
-        classes=labels.classes,
-        positive=choose_positive(labels.classes, y, options.positive),
+        task_name="classification" if classes else "regression",
+        classes=classes,
+        positive=choose_positive(classes, y, options.positive) if classes else 0,
         group=holder(chosen, "group"),
         time=time,
         header=raw.reading.header,
     )
     _check_features(schema)
     frame = pd.DataFrame({name: read[name][1] for name in rows.columns}).set_axis(_storable(rows.index))
-    hints = give_aways(frame, schema, y, distinct) + split_hints(frame, schema, distinct)
+    hints = give_aways(frame, schema, schema.task.strata(y), distinct) + split_hints(frame, schema, distinct)
     return Dataset(raw.name, frame, schema, (*rows.notes, *findings.sentences(), *hints), options)
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from stackviz.data import limits
 from stackviz.data.meaning.labels import FEW_CLASSES
 from stackviz.data.names import is_placeholder, names_the_target, target_rank
-from stackviz.data.notes import listed, quoted
+from stackviz.data.notes import Note, listed, quoted
 from stackviz.data.parsing import cells as cell
 from stackviz.data.parsing.cells import MISSING, NEVER_A_VALUE
 from stackviz.data.parsing.numbers import looks_like_number
@@ -35,7 +35,9 @@ def guess_target(columns: Columns) -> tuple[str, str, str]:
     others = telling[:5] if named else [first, last] if is_placeholder(first) else []
     if rivals := [name for name in others if name != target and 0 < len(_classes(columns[name])) <= MAX_IN_A_RIVAL]:
         note += f" Classes are also in {listed(rivals)}: choose the target if the guess is wrong."
-    return target, why, note
+    if named is None:
+        rivals = [name for name in reversed(list(columns)) if name != target and _classes(columns[name])][:4]
+    return target, why, Note(note, "target" if rivals else "remark", columns=[target], choices=rivals)
 
 
 def _by_place(columns: Columns) -> tuple[str, str]:
