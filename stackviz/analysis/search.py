@@ -22,7 +22,6 @@ from stackviz.engine.meta_learners import MetaLearner, resolve_meta
 from stackviz.engine.plan import OuterFold
 from stackviz.engine.progress import Progress
 from stackviz.engine.threads import one_thread
-from stackviz.learners.combiners import MultiResponse
 from stackviz.learners.stack import Stack
 from stackviz.task import Task
 
@@ -134,7 +133,7 @@ def _smallest(task: Task, scorer: Scorer, table: pd.DataFrame, folds: list[_Fold
     """Of the best subsets of each size, the smallest that the top of the table does not clearly beat."""
 
     def predictions(place: int) -> Floats:
-        return np.vstack([MultiResponse(task).combine(fold.weights[place], fold.scored) for fold in folds])
+        return np.vstack([task.normalise(np.einsum("cl,lnc->nc", fold.weights[place], fold.scored)) for fold in folds])
 
     leaders = table.drop_duplicates("size").sort_values("size")
     gains = scorer.gains([predictions(place) for place in leaders.index], predictions(table.index[0]))

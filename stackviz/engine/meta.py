@@ -4,31 +4,19 @@
 """
 
 from collections.abc import Sequence
-from functools import reduce
 from time import perf_counter
 
 import numpy as np
 
-from stackviz.arrays import Floats, Ints, one_hot
-from stackviz.engine.meta_learners import MetaLearner
+from stackviz.arrays import Floats, Ints
+from stackviz.engine.meta_learners import MetaLearner, train_by_fold
+from stackviz.engine.meta_learners import as_features as as_features
+from stackviz.engine.meta_learners import averaged as averaged
 from stackviz.engine.plan import OuterFold, Plan
 from stackviz.engine.train import Fit, Table, taken
 from stackviz.learners.stack import Features, Final
 
 Fits = Sequence[Sequence[Fit]]  # for each learner, a fit for each row set of the plan
-
-
-def as_features(probabilities: Floats, features: Features) -> Floats:
-    if features == "labels":
-        return one_hot(probabilities.argmax(axis=1), probabilities.shape[1])
-    return probabilities
-
-
-def averaged(answers: Sequence[Floats], features: Features) -> Floats:
-    """Several models' answers as one. Labels become one-hot first, since class codes have no average."""
-    if len(answers) == 1:
-        return as_features(answers[0], features)
-    return reduce(np.add, (as_features(answer, features) for answer in answers)) / len(answers)
 
 
 def in_table_order(rows: Sequence[Ints], predictions: Sequence[Sequence[Floats]]) -> list[Floats]:
@@ -80,17 +68,5 @@ def cross_predicted(meta: MetaLearner, table: Table, rows: Ints, predictions: Se
 
     Good for choosing between options inside a fold, and never reported: the base models saw these labels.
     """
-    return predicted_by_part(meta, table, rows, predictions, np.unique(units, return_inverse=True)[1] % 3)
-
-
-def predicted_by_part(
-    meta: MetaLearner, table: Table, rows: Ints, predictions: Sequence[Floats], parts: Ints
-) -> Floats:
-    """Each part of the rows as predicted by a meta learner trained on the other parts."""
-    answers = np.empty((len(rows), table.n_outputs))
-    for part in np.unique(parts):
-        held = np.flatnonzero(parts == part)
-        known = np.flatnonzero(parts != part) if parts.any() else held
-        own, new = ([one.take(at, axis=0) for one in predictions] for at in (known, held))
-        answers[held] = fit_meta(meta, table, rows[known], own, rows[held], new).predictions
-    return answers
+    folds = np.unique(units, return_inverse=True)[1] % 3
+    return train_by_fold(meta, table, rows, predictions, folds)[1]

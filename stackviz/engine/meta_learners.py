@@ -5,17 +5,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
 
-from stackviz.arrays import Floats, Ints
-from stackviz.engine.train import Model, Table, train
-from stackviz.learners.combiners import Mean, combiners_for
+from stackviz.arrays import Floats, Ints, one_hot
+from stackviz.engine.train import Model, Table, taken, train
+from stackviz.learners.combiners import Combiner, combiners_for
 from stackviz.learners.entry import Shape
 from stackviz.learners.resolved import ResolvedLearner, resolve_learner, seeded
-from stackviz.learners.stack import Features, Final, Stack
+from stackviz.learners.stack import Features, Final, Learner, Stack
 from stackviz.task import Task
+
+N_SECOND_LAYER_FOLDS = 5
 
 
 class TrainedMeta(Protocol):
@@ -54,7 +57,7 @@ class MetaLearner(Protocol):
 class TrainedCombiner:
     """A combiner with its weights."""
 
-    combiner: Mean
+    combiner: Combiner
 
     def predict(self, predictions: Sequence[Floats], X: Any = None) -> Floats:
         """The learners' predictions, combined."""
@@ -145,6 +148,78 @@ class LearnerMeta:
         return self.learner.seconds(shape._replace(columns=n_columns))
 
 
+@dataclass(frozen=True, eq=False)
+class TrainedStackMeta:
+    """A second layer after training."""
+
+    layer: dict[str, list[TrainedLearnerMeta]]  # for each of its learners: one refitted model, or its fold models
+    meta: TrainedMeta
+    features: Features
+
+    def predict(self, predictions: Sequence[Floats], X: Any = None) -> Floats:
+        """What the layer's own meta learner makes of the layer's predictions."""
+        outputs = [[model.predict(predictions, X) for model in models] for models in self.layer.values()]
+        return self.meta.predict([averaged(own, self.features) for own in outputs], X)
+
+    def weights(self, n_learners: int) -> None:
+        """A base learner reaches the top by several ways, so it has no one weight."""
+
+
+@dataclass(frozen=True, eq=False)
+class StackMeta:
+    """A second layer: a whole stack, whose learners are shown the base learners' predictions as columns."""
+
+    layer: tuple[LearnerMeta, ...]
+    meta: MetaLearner
+    features: Features
+    final: Final
+    name = "second layer"
+    is_combiner = False
+
+    @property
+    def passthrough(self) -> bool:
+        """Whether any part of it reads the table's own columns."""
+        return any(part.passthrough for part in (*self.layer, self.meta))
+
+    def train(self, table: Table, rows: Ints, predictions: Sequence[Floats]) -> TrainedStackMeta:
+        """Stack once more, on folds of the out-of-fold table. No base learner is trained again."""
+        folds = _second_layer_folds(table, rows)
+        layer = {}
+        out_of_fold = []
+        for learner in self.layer:
+            models, held_out = train_by_fold(learner, table, rows, predictions, folds)
+            layer[learner.name] = models if self.final == "average" else [learner.train(table, rows, predictions)]
+            out_of_fold.append(as_features(held_out, self.features))
+        return TrainedStackMeta(layer, self.meta.train(table, rows, out_of_fold), self.features)
+
+    def seconds(self, n_learners: int, shape: Shape) -> float:
+        """Each of its learners on every fold, then its own meta learner."""
+        each_once = sum(learner.seconds(n_learners, shape) for learner in self.layer)
+        return N_SECOND_LAYER_FOLDS * each_once + self.meta.seconds(len(self.layer), shape)
+
+
+def train_by_fold(
+    meta: MetaLearner, table: Table, rows: Ints, predictions: Sequence[Floats], folds: Ints
+) -> tuple[list[Any], Floats]:
+    """Train a meta learner without each fold in turn. Gives the models, and each row as predicted while held out."""
+    models = []
+    held_out = np.empty((len(rows), table.n_outputs))
+    for fold in np.unique(folds):
+        held = np.flatnonzero(folds == fold)
+        known = np.flatnonzero(folds != fold) if len(held) < len(rows) else held
+        model = meta.train(table, rows[known], [one.take(known, axis=0) for one in predictions])
+        X = taken(table.X, rows[held]) if meta.passthrough else None
+        held_out[held] = model.predict([one.take(held, axis=0) for one in predictions], X)
+        models.append(model)
+    return models, held_out
+
+
+def _second_layer_folds(table: Table, rows: Ints) -> Ints:
+    """Rows dealt out in order of their target, so that every fold gets its share of each class or range."""
+    ranks = np.argsort(np.argsort(table.y[rows], kind="stable"))
+    return ranks % N_SECOND_LAYER_FOLDS
+
+
 POOL = CombinerMeta("pool")
 
 
@@ -168,8 +243,30 @@ def resolve_meta(stack: Stack, seed: int, task: Task) -> MetaLearner:
     """Build a stack's meta learner alone."""
     if isinstance(stack.meta, str):
         return CombinerMeta(stack.meta)
-    learner = stack.meta if stack.passthrough else stack.meta.but(columns=())
-    return LearnerMeta(resolve_learner(learner, seed, task))
+
+    def on_top(learner: Learner) -> LearnerMeta:
+        return LearnerMeta(resolve_learner(learner if stack.passthrough else learner.but(columns=()), seed, task))
+
+    if isinstance(stack.meta, Learner):
+        return on_top(stack.meta)
+    second = seeded(stack.meta, seed)
+    layer = tuple(on_top(learner) for learner in second.learners)
+    return StackMeta(layer, resolve_meta(second, seed, task), second.features, second.final)
+
+
+def as_features(predictions: Floats, features: Features) -> Floats:
+    """One learner's predictions as the meta learner is shown them. A number is its own label."""
+    n_outputs = predictions.shape[1]
+    if features == "labels" and n_outputs > 1:
+        return one_hot(predictions.argmax(axis=1), n_outputs)
+    return predictions
+
+
+def averaged(predictions: Sequence[Floats], features: Features) -> Floats:
+    """Several models' predictions as one. Labels become one-hot first, since class codes have no average."""
+    if len(predictions) == 1:
+        return as_features(predictions[0], features)
+    return np.asarray(reduce(np.add, (as_features(one, features) for one in predictions)) / len(predictions))
 
 
 def side_by_side(predictions: Sequence[Floats], task: Task) -> Floats:

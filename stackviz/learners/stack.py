@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 
 from stackviz.errors import SettingError
 from stackviz.learners.catalogue import CATALOGUE
-from stackviz.learners.combiners import COMBINERS
+from stackviz.learners.combiners import COMBINERS, combiners_for
+from stackviz.task import Task
 
 STACK, AVERAGE, VOTE = RESERVED = ("stack", "plain average", "majority vote")
 
@@ -48,6 +49,21 @@ class Learner:
     def label(self) -> str:
         return self.name or self.key or type(self.kind).__name__
 
+    @property
+    def title(self) -> str:
+        """What it is called on screen: the catalogue's title, unless it has a name of the user's own.
+
+        >>> Learner("tree").title, Learner("tree", "tree_2").title, Learner("svm", "svm_linear").title
+        ('Decision tree', 'Decision tree 2', 'Support vector machine (linear)')
+        """
+        if self.key not in CATALOGUE or not f"{self.label}_".startswith(f"{self.key}_"):
+            return self.label
+        family = CATALOGUE[self.kind].title
+        suffix = self.label.removeprefix(self.kind).replace("_", " ").strip()
+        if not suffix:
+            return family
+        return f"{family} {suffix}" if suffix.isdigit() else f"{family} ({suffix})"
+
     def but(self, **changes: Any) -> "Learner":
         """The same learner with another name, other columns or other settings."""
         return Learner(self.kind, **{"name": self.name, "columns": self.columns, **self.settings, **changes})
@@ -71,12 +87,13 @@ class Stack:
     """Base learners and the way they are combined.
 
     A learner is a catalogue key, a `Learner`, or a `(name, estimator)` pair. `meta` is a combiner's key,
-    or any learner. `final` says which base models predict new rows: one refitted on all training rows, or
+    any learner, or a `Stack`, which makes a second layer.
+    `final` says which base models predict new rows: one refitted on all training rows, or
     the average of the fold models. `passthrough` shows the meta learner the original columns too.
     """
 
     learners: tuple[Learner, ...]
-    meta: "str | Learner"
+    meta: "str | Learner | Stack"
     features: Features
     final: Final
     passthrough: bool
@@ -94,8 +111,10 @@ class Stack:
             raise SettingError("A stack needs at least one base learner.")
         if isinstance(meta, str) and meta not in COMBINERS | CATALOGUE:
             raise SettingError(f"There is no meta learner {meta!r}. Choose from: {', '.join(COMBINERS | CATALOGUE)}.")
+        if isinstance(meta, Mapping) and "learners" in meta:
+            meta = Stack.from_dict(meta)
         if not (isinstance(meta, str) and meta in COMBINERS):
-            meta = _learner(meta)
+            meta = meta if isinstance(meta, Stack) else _learner(meta)
         elif passthrough:
             raise SettingError(f"{meta} only weighs the learners. Passthrough needs a meta learner such as logistic.")
         if features not in ("probabilities", "labels"):
@@ -110,7 +129,30 @@ class Stack:
 
     @property
     def meta_name(self) -> str:
+        """The meta learner's key or name."""
+        if isinstance(self.meta, Stack):
+            return f"({self.meta})"
         return self.meta if isinstance(self.meta, str) else self.meta.label
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """What each learner is called on screen, by its name."""
+        return {learner.label: learner.title for learner in self.learners}
+
+    def meta_title(self, task: Task) -> str:
+        """What the meta learner is called on screen."""
+        if isinstance(self.meta, Stack):
+            return f"Second layer of {', '.join(self.meta.titles.values())}"
+        return combiners_for(task)[self.meta].title if isinstance(self.meta, str) else self.meta.title
+
+    def describe(self, task: Task) -> str:
+        """The stack in the words of the screen, where `str()` gives it in keys."""
+        titles = list(self.titles.values())
+        if self.is_single:
+            return f"{titles[0]} alone"
+        learners = ", ".join(titles) if len(titles) <= 3 else f"{len(titles)} learners"
+        words = f"{self.meta_title(task)} over {learners}"
+        return f"{words}, on labels" if self.features == "labels" else words
 
     @property
     def is_single(self) -> bool:

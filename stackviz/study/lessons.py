@@ -11,7 +11,8 @@ from stackviz.analysis.compare import Comparison, compare
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.result import Result
 from stackviz.analysis.scorer import Interval
-from stackviz.engine.meta import inner_table, predicted_by_part
+from stackviz.engine.meta import inner_table
+from stackviz.engine.meta_learners import train_by_fold
 from stackviz.engine.progress import Progress
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Learner, Stack
@@ -215,6 +216,6 @@ def shortcut(result: Result) -> Interval:
     parts = plan.fold_ids[rows] if len(np.unique(plan.fold_ids[rows])) > 1 else np.arange(len(rows)) % 2
     order, answers = (
         np.argsort(parts, kind="stable"),
-        predicted_by_part(result.meta, result.table, rows, predictions, parts),
+        train_by_fold(result.meta, result.table, rows, predictions, parts)[1],
     )
     return result.scorer_of(rows[order], parts[order]).interval(answers[order])
