@@ -160,4 +160,4 @@ def test_greedy_selection_keeps_the_best_average_that_it_meets(opinions):
 
 def test_a_vote_counts_learners_however_sure_they_are():
     said = np.array([[[0.4, 0.6]], [[0.45, 0.55]], [[1.0, 0.0]]])
-    np.testing.assert_allclose(Vote(THREE_CLASSES).untrained(said), [[1 / 3, 2 / 3]])
+    np.testing.assert_allclose(Vote(Classification((0, 1))).untrained(said), [[1 / 3, 2 / 3]])
