@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from threading import Thread
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stackviz.analysis import search as choosing
 from stackviz.analysis.result import Result
@@ -16,9 +16,7 @@ from stackviz.engine.progress import Progress
 from stackviz.errors import CancelledError, LearnerError, SettingError
 from stackviz.learners.catalogue import CATALOGUE, installed
 from stackviz.learners.stack import Learner, Stack
-
-if TYPE_CHECKING:
-    from stackviz.study.study import Study
+from stackviz.study.base import BaseStudy
 
 # The order of promise is fixed beforehand. One learned from these rows would leak into the search's score.
 PROMISING = (
@@ -35,7 +33,7 @@ PROMISING = (
 )
 
 
-def search(study: "Study", learners: Iterable[Any] | None, progress: Progress) -> Search:
+def search(study: BaseStudy, learners: Iterable[Any] | None, progress: Progress) -> Search:
     if isinstance(learners, Stack) or learners is None:
         learners = (learners or study.default_stack).learners
     stack = Stack(learners, meta="mean")
@@ -53,7 +51,7 @@ def candidates() -> list[Learner]:
 
 
 def find(
-    study: "Study",
+    study: BaseStudy,
     seconds: float = 60,
     progress: Progress | None = None,
     report: Callable[[Search], None] = lambda found: None,

@@ -1,7 +1,6 @@
 """The two views that need trained models rather than stored predictions."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,9 +15,7 @@ from stackviz.engine.scheduler import WorkItem
 from stackviz.engine.train import Table
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Stack
-
-if TYPE_CHECKING:
-    from stackviz.study.study import Study
+from stackviz.study.base import BaseStudy
 
 REPEATS = 3
 MAX_SHUFFLED = 200  # columns; more are shuffled in `RUNS` runs of neighbours
@@ -27,7 +24,7 @@ GRID = 90
 
 
 def importance(
-    study: "Study", stack: Stack | None = None, metric: str | None = None, progress: Progress | None = None
+    study: BaseStudy, stack: Stack | None = None, metric: str | None = None, progress: Progress | None = None
 ) -> pd.DataFrame:
     """What the whole stack loses when each column is shuffled: mean and spread over three shuffles.
 
@@ -55,7 +52,7 @@ def importance(
     return table.rename_axis("column").sort_values("loss", ascending=False, kind="stable")
 
 
-def _splits(study: "Study", outer_fold: OuterFold) -> list[tuple[Ints, Ints]]:
+def _splits(study: BaseStudy, outer_fold: OuterFold) -> list[tuple[Ints, Ints]]:
     return [(unpacked(study.plan.fits[place].train), held) for place, held in outer_fold.inner]
 
 
@@ -83,7 +80,7 @@ class Regions:
     classes: tuple[object, ...]
 
 
-def regions(study: "Study", x: str, y: str, stack: Stack | None = None, progress: Progress | None = None) -> Regions:
+def regions(study: BaseStudy, x: str, y: str, stack: Stack | None = None, progress: Progress | None = None) -> Regions:
     """Where each learner and the stack draw their boundaries when trained on just two number columns."""
     features, stack = study.data.features, stack or study.default_stack
     if x == y or any(name not in features or features[name].dtype != float for name in (x, y)):

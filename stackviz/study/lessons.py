@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,7 @@ from stackviz.engine.meta_learners import train_by_fold
 from stackviz.engine.progress import Progress
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Learner, Stack
-
-if TYPE_CHECKING:
-    from stackviz.study.study import Study
+from stackviz.study.base import BaseStudy
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +35,11 @@ class Finding:
 class Bench:
     """What a lesson works with."""
 
-    study: "Study"
+    study: BaseStudy
     stack: Stack
     progress: Progress
 
-    def run(self, stacks: Mapping[str, Stack], studies: Iterable["Study"] | None = None) -> Comparison:
+    def run(self, stacks: Mapping[str, Stack], studies: Iterable[BaseStudy] | None = None) -> Comparison:
         results = {}
         for step, (name, study) in enumerate(zip(stacks, studies or [self.study] * len(stacks), strict=True)):
             self.progress.step, self.progress.share = (step, len(stacks)), 0.0
@@ -72,7 +70,7 @@ def _lesson(title: str) -> Callable[[Callable[[Bench], Told]], None]:
     return register
 
 
-def lesson(study: "Study", key: str, stack: Stack | None = None, progress: Progress | None = None) -> Finding:
+def lesson(study: BaseStudy, key: str, stack: Stack | None = None, progress: Progress | None = None) -> Finding:
     """Run one of `LESSONS` on this study, starting from a stack."""
     if key not in LESSONS:
         raise SettingError(f"There is no lesson {key!r}. Choose from: {', '.join(LESSONS)}.")

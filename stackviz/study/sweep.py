@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -15,9 +15,7 @@ from stackviz.engine.design import Design
 from stackviz.engine.progress import Progress
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Stack
-
-if TYPE_CHECKING:
-    from stackviz.study.study import Study
+from stackviz.study.base import BaseStudy
 
 STACK_AXES = ("meta", "features", "final", "passthrough")
 DESIGN_AXES = tuple(name for name in Design.model_fields if name not in ("metric", "margin"))
@@ -68,9 +66,8 @@ def _in_words(cells: pd.DataFrame) -> list[str]:
     return [", ".join(f"{name} {value}" for name, value in row.items()) for _, row in cells.iterrows()]
 
 
-def sweep(study: "Study", stack: Stack | None = None, progress: Progress | None = None, **axes: Sequence[Any]) -> Sweep:
-    """Run every combination, such as `meta=["pool", "mlr"], seed=range(5)` or `knn__n_neighbors=[1, 5, 25]`."""
-    progress, stack = progress or Progress(), stack or study.default_stack
+def sweep(study: BaseStudy, stack: Stack, progress: Progress, axes: Mapping[str, Sequence[Any]]) -> Sweep:
+    """Run every combination of the axes' values."""
     axes = {name: list(values) for name, values in axes.items()}
     if not axes or not all(axes.values()):
         raise SettingError("A sweep needs at least one setting with values to try, such as folds=[3, 5, 10].")
