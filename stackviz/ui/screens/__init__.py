@@ -1,1 +1,1 @@
-"""One module for each page, each with a `show(session)`."""
+"""A module or a folder for each page, each with a `show(session)`."""

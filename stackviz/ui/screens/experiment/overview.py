@@ -7,8 +7,8 @@ from stackviz.analysis.result import Result
 from stackviz.learners.stack import STACK
 from stackviz.ui import render
 from stackviz.ui.controls import choice
+from stackviz.ui.screens.experiment import diversity, mistakes
 from stackviz.ui.session import Session
-from stackviz.ui.views import diversity, mistakes
 
 MAX_SIDE_BY_SIDE = 12  # classes; a larger confusion matrix needs the page's whole width
 

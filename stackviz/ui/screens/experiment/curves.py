@@ -7,8 +7,8 @@ from stackviz.analysis.curves import CURVES
 from stackviz.analysis.result import Result
 from stackviz.ui import render
 from stackviz.ui.controls import mirror
+from stackviz.ui.screens.experiment.mistakes import choose_rows
 from stackviz.ui.session import Session
-from stackviz.ui.views.mistakes import choose_rows
 
 
 def show(session: Session, result: Result) -> None:

@@ -11,8 +11,8 @@ from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.result import Result
 from stackviz.ui import render
 from stackviz.ui.controls import mirror
+from stackviz.ui.screens.compare.library import listed
 from stackviz.ui.session import Session
-from stackviz.ui.views.library import listed
 from stackviz.workspace import Experiment
 
 AT_FIRST = 5

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from stackviz.ui.screens.compare import lessons, library, side_by_side, sweep
 from stackviz.ui.session import Session
-from stackviz.ui.views import lessons, library, side_by_side, sweep
 
 VIEWS = {"Side by side": side_by_side, "Sweep": sweep, "Studies": lessons, "Saved experiments": library}
 

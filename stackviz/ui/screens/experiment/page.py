@@ -6,8 +6,18 @@ from stackviz.analysis.metrics import METRICS
 from stackviz.data.notes import count
 from stackviz.ui import render
 from stackviz.ui.controls import mirror
+from stackviz.ui.screens.experiment import (
+    contribution,
+    curves,
+    diversity,
+    mistakes,
+    overview,
+    status,
+    takeaway,
+    threshold,
+    verdict,
+)
 from stackviz.ui.session import Session, Shown
-from stackviz.ui.views import contribution, curves, diversity, mistakes, overview, status, takeaway, threshold, verdict
 
 
 def show(session: Session) -> None:

@@ -14,10 +14,10 @@ from stackviz.learners.catalogue import CATALOGUE
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.stack import Learner
 from stackviz.study import Spec
-from stackviz.ui import learner_settings
 from stackviz.ui.controls import guarded, mirror
 from stackviz.ui.presets import PRESETS
 from stackviz.ui.session import Session
+from stackviz.ui.sidebar import learner_settings
 
 _LEARNERS = "\n".join(f"- **{key}**: {entry.title}. {entry.description}" for key, entry in CATALOGUE.items())
 _METAS = "\n".join(f"- **{key}**: {kind.description}" for key, kind in COMBINERS.items())

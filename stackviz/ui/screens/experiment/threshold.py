@@ -10,8 +10,8 @@ from stackviz.analysis.result import Result
 from stackviz.analysis.threshold import COUNT_METRICS, Decision, Threshold
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
+from stackviz.ui.screens.experiment.curves import choose_positive
 from stackviz.ui.session import Session
-from stackviz.ui.views.curves import choose_positive
 
 RULES = {
     "cost": "The costs of the two mistakes",
