@@ -26,14 +26,14 @@ def weights(result: Predictions) -> pd.DataFrame:
     The table is empty for a meta learner that has no weights.
     """
     found = {fold: fit.weights for fold, fit in enumerate(result.meta_fits[:-1]) if fit.weights is not None}
-    if result.stack.meta == "mlr":
+    if result.stack.meta == "mlr" and result.data.task == "classification":
         tables = {fold: pd.DataFrame(own, result.classes, result.learners) for fold, own in found.items()}
         return pd.concat(tables, names=["fold", "class"])
-    return pd.DataFrame(list(found.values()), pd.Index(found, name="fold"), result.learners)
+    return pd.DataFrame([own.ravel() for own in found.values()], pd.Index(found, name="fold"), result.learners)
 
 
 def _rows_for_dropping(result: Predictions) -> int:
-    return max(2000, MAX_CELLS // (len(result.learners) * len(result.classes)))
+    return max(2000, MAX_CELLS // (len(result.learners) * result.data.task.n_outputs))
 
 
 def dropping_meta(result: Predictions) -> MetaLearner:

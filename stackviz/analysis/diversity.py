@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 from stackviz.analysis.predictions import Predictions, remembered
-from stackviz.arrays import Bools, Floats, one_hot
+from stackviz.arrays import Bools, Floats
 from stackviz.errors import SettingError
 
 
@@ -40,7 +40,7 @@ def _from_counts(formula: Callable[..., Any]) -> Callable[[Predictions], Floats]
 
 def _residual_correlation(result: Predictions) -> Any:
     scorer, at = result.sample()
-    truth = one_hot(scorer.y, len(result.classes))
+    truth = result.data.task.as_matrix(scorer.y)
     residuals = [truth - result.outputs(name)[at] for name in result.learners]
     return np.atleast_2d(np.corrcoef([(one - one.mean(axis=0)).ravel() for one in residuals]))
 
@@ -90,7 +90,7 @@ def diversity(result: Predictions, measure: str = "correlation") -> pd.DataFrame
 
 def error_correlation(result: Predictions) -> pd.DataFrame:
     """Correlation of being wrong, for each pair. It is missing for a learner that makes no errors."""
-    return diversity(result, "correlation")
+    return diversity(result, "correlation" if result.data.task == "classification" else "residual")
 
 
 def clustered(result: Predictions) -> list[str]:

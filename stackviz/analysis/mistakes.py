@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stackviz.analysis.diversity import wrong
-from stackviz.analysis.metrics import on_truth
+from stackviz.analysis.metrics.probabilities import on_truth
 from stackviz.analysis.predictions import Predictions, Rows, remembered
 from stackviz.analysis.verdict import rival
 from stackviz.arrays import Ints

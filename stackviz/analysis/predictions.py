@@ -73,7 +73,7 @@ class Predictions:
 
     @cached_property
     def metric(self) -> Metric:
-        return metric_named(self.design.metric, self.data.y)
+        return metric_named(self.design.metric, self.data.task, self.data.y)
 
     @property
     def has_test(self) -> bool:
@@ -103,7 +103,15 @@ class Predictions:
 
     def scorer_of(self, rows: Ints, folds: Ints | None = None) -> Scorer:
         folds = np.zeros_like(rows) if folds is None else folds
-        return Scorer(self.metric, rows, self.data.y[rows], folds, self.plan.units[rows], self.positive)
+        weights = None if self.table.weights is None else self.table.weights[rows]
+        times = None if self.data.times is None else self.data.times[rows]
+        return Scorer(self.metric, rows, self.data.y[rows], folds, self.plan.units[rows], self.positive, weights, times)
+
+    def metric_named(self, key: str | None) -> Metric:
+        """The metric with this key, made ready for the target; by default the result's own."""
+        if key is None or key == self.metric.key:
+            return self.metric
+        return metric_named(key, self.data.task, self.data.y)
 
     @remembered
     def outputs(self, name: str, rows: Rows = "cv") -> Floats:
@@ -121,11 +129,11 @@ class Predictions:
 
     @remembered
     def guesses(self, name: str, rows: Rows = "cv") -> Ints:
-        return np.asarray(self.outputs(name, rows).argmax(axis=1))
+        return np.asarray(self.data.task.decide(self.outputs(name, rows)))
 
     def sample(self, cells: int = 300_000) -> tuple[Scorer, Ints]:
         """The cross-validated rows, thinned if need be, for views that score dozens of candidates."""
-        return self.scorer().sample(max(5000, cells // len(self.data.classes)))
+        return self.scorer().sample(max(5000, cells // self.data.task.n_outputs))
 
     def class_code(self, label: Any) -> int:
         for code, known in enumerate(self.data.classes):

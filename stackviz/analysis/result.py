@@ -8,7 +8,6 @@ import pandas as pd
 
 from stackviz.analysis import contribution, curves, diversity, mistakes, scores, threshold, verdict
 from stackviz.analysis.contribution import Step
-from stackviz.analysis.metrics import metric_named
 from stackviz.analysis.predictions import Predictions, remembered
 from stackviz.analysis.verdict import Verdict
 from stackviz.analysis.verdict import verdict as verdict_of
@@ -59,7 +58,7 @@ class Result(Predictions):
 
     def judged_by(self, metric: str | None = None, positive: Any = None) -> "Result":
         """The same predictions under another metric, or with another class as the positive one."""
-        key = metric_named(metric or self.metric.key, self.data.y).key
+        key = self.metric_named(metric).key
         code = self.positive if positive is None else self.class_code(positive)
         return self if (key, code) == (self.metric.key, self.positive) else self._judged_by(key, code)
 

@@ -1,79 +1,164 @@
 """Scores, their intervals, and paired differences on one fixed set of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from stackviz.analysis.intervals import (
+    BLOCKS_PER_FOLD,
+    Interval,
+    around_gain,
+    around_score,
+    standard_error,
+    time_blocks,
+)
 from stackviz.analysis.metrics import Metric
 from stackviz.arrays import Floats, Ints, thinned
 
-# In standard errors. Folds share training rows, so the usual 1.96 covers the truth too seldom.
-N_STANDARD_ERRORS = 2.5
+__all__ = ["Interval", "Measurement", "Scorer"]
+
+MIN_TIME_BLOCKS = 5
 
 
-class Interval(NamedTuple):
-    value: float
-    low: float
-    high: float
+class Measurement(NamedTuple):
+    """A score with what its uncertainty follows from."""
+
+    score: float
+    influence: Floats  # (n_rows,) each row's pull on the score
+    grain: float  # how far one row can move it
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Knows the truth about some rows, listed fold by fold. `predictions` is (rows, classes) in the same order."""
+    """Knows the truth about some rows, which are listed fold by fold.
+
+    Every array has an entry for each of these rows, and so has the (n_rows, n_outputs) `predictions` of each method.
+
+    Args:
+        metric: What to measure.
+        rows: The rows' places in the table.
+        y: Their class codes or numbers.
+        folds: Their folds.
+        units: Codes that are equal for rows that depend on each other, such as those of one group.
+        positive: The code of the positive class.
+        weights: The rows' weights, or None where all count alike.
+        times: The rows' ranks in time, or None where they have no order.
+    """
 
     metric: Metric
     rows: Ints
-    y: Ints
+    y: Any
     folds: Ints
-    units: Ints  # errors are summed within a unit: its rows are not independent
+    units: Ints
     positive: int
+    weights: Floats | None = None
+    times: Ints | None = None
 
     @cached_property
     def parts(self) -> list[slice]:
+        """Where each fold's rows are."""
         edges = [0, *(np.flatnonzero(np.diff(self.folds)) + 1).tolist(), len(self.y)]
         return [slice(start, end) for start, end in pairwise(edges)]
 
     def by(self, metric: Metric) -> "Scorer":
+        """The same rows under another metric."""
         return replace(self, metric=metric)
+
+    def only(self, places: Ints) -> "Scorer":
+        """A scorer of the rows at these places, which must be in rising order."""
+        return replace(
+            self,
+            rows=self.rows[places],
+            y=self.y[places],
+            folds=self.folds[places],
+            units=self.units[places],
+            weights=self.weights_of(places),
+            times=None if self.times is None else self.times[places],
+        )
 
     def sample(self, most: int) -> tuple["Scorer", Ints]:
         """A scorer of at most this many of the rows, and their places."""
-        at = thinned(np.arange(len(self.y)), most)
-        return replace(self, rows=self.rows[at], y=self.y[at], folds=self.folds[at], units=self.units[at]), at
+        places = thinned(np.arange(len(self.y)), most)
+        return self.only(places), places
+
+    def weights_of(self, places: slice | Ints) -> Floats | None:
+        """The weights of some of the rows, or None where all count alike."""
+        return None if self.weights is None else self.weights[places]
+
+    def tally(self, part: slice, predictions: Floats) -> Floats:
+        """The metric's tally of one of `parts`. Here `predictions` holds that part's rows alone."""
+        return self.metric.tally(self.y[part], predictions, self.positive, self.weights_of(part))
 
     def tallies(self, predictions: Floats) -> Floats:
-        return np.array([self.metric.tally(self.y[part], predictions[part], self.positive) for part in self.parts])
+        """A row for each fold, with its tally."""
+        return np.array([self.tally(part, predictions[part]) for part in self.parts])
 
     def score(self, predictions: Floats) -> float:
+        """The score over all folds; NaN where it is undefined."""
         return float(self.metric.finish(self.tallies(predictions).sum(axis=0)))
 
     def fold_scores(self, predictions: Floats) -> Floats:
+        """The score of each fold."""
         return np.asarray(self.metric.finish(self.tallies(predictions)))
 
-    def weigh(self, predictions: Floats) -> tuple[float, Floats]:
+    def measure(self, predictions: Floats) -> Measurement:
         """The score, and each row's influence on it."""
+        metric = self.metric
         total = self.tallies(predictions).sum(axis=0)
-        pulls = [self.metric.influence(self.y[part], predictions[part], self.positive, total) for part in self.parts]
-        return float(self.metric.finish(total)), np.concatenate(pulls)
+        influence = np.concatenate(
+            [
+                metric.influence(self.y[part], predictions[part], self.positive, self.weights_of(part), total)
+                for part in self.parts
+            ]
+        )
+        grain = metric.grain(self.y, self.positive, self.weights, total)
+        if self.weights is not None:
+            influence *= self.weights
+            grain *= self.weights @ self.weights / self.weights.sum()
+        return Measurement(float(metric.finish(total)), influence, max(grain, self._least_grain))
 
     def interval(self, predictions: Floats) -> Interval:
-        return self._around(*self.weigh(predictions))
+        """The score with its interval, which has some width and stays within the metric's bounds."""
+        score, influence, grain = self.measure(predictions)
+        rows_per_unit = len(self.y) / len(np.unique(self.units))
+        error = standard_error(influence, self._partitions)
+        return around_score(score, error, self.metric.bounds, grain * rows_per_unit)
 
-    def gains(self, candidates: list[Floats], reference: Floats) -> list[Interval]:
-        """How much better each is than the reference, row for row. Positive is better, also for a loss."""
-        base, base_pull = self.weigh(reference)
-        grain, found = self.metric.grain(self.tallies(reference).sum(axis=0)), []
-        for score, pull in map(self.weigh, candidates):
-            # Two that differ may happen to agree on all of a rare class, whose rows weigh most. That would
-            # make the interval far too narrow, so one such row then counts as in dispute.
-            unseen = grain**2 if 0 < np.abs(pull - base_pull).max() < grain / 2 else 0.0
-            found.append(self._around(self.metric.sign * (score - base) + 0.0, pull - base_pull, unseen))
-        return found
+    def gains(self, candidates: Sequence[Floats], reference: Floats) -> list[Interval]:
+        """How much better each candidate is than the reference, row for row. Positive is better, also for a loss."""
+        base = self.measure(reference)
+        return [around_gain(*self._gain(self.measure(one), base), self.metric.bounds) for one in candidates]
 
-    def _around(self, value: float, influence: Floats, unseen_variance: float = 0.0) -> Interval:
-        sums, count = np.bincount(self.units, influence), np.count_nonzero(np.bincount(self.units))
-        reach = N_STANDARD_ERRORS * float(np.sqrt(sums @ sums * count / max(count - 1, 1) + unseen_variance))
-        return Interval(value, value - reach, value + reach)
+    def z_score(self, candidate: Floats, reference: Floats) -> float:
+        """The candidate's gain over the reference in standard errors; 0 where it is undefined."""
+        gain, error = self._gain(self.measure(candidate), self.measure(reference))
+        return float(np.nan_to_num(gain / error))
+
+    def _gain(self, candidate: Measurement, base: Measurement) -> tuple[float, float]:
+        """The gain and its standard error.
+
+        Two models may happen to agree on every row, or on all of a rare class, whose rows weigh most. That does not
+        make the gain certain, so the error is at least that of one row in dispute.
+        """
+        gain = self.metric.sign * (candidate.score - base.score) + 0.0
+        error = standard_error(candidate.influence - base.influence, self._partitions)
+        return gain, max(error, min(base.grain, candidate.grain))
+
+    @property
+    def _least_grain(self) -> float:
+        """For predictions without any error, whose rows have no share of the score."""
+        scale = self.metric.target_scale if self.metric.in_target_units else None
+        return 1e-6 * (scale or 1.0) / len(self.y)
+
+    @cached_property
+    def _partitions(self) -> list[Ints]:
+        """The units. Rows that are close in time are alike over an unknown span, so short and long blocks count too."""
+        if self.times is None:
+            return [self.units]
+        n_blocks = max(len(self.parts), MIN_TIME_BLOCKS)
+        blocks = [time_blocks(self.times, n_blocks), time_blocks(self.times, BLOCKS_PER_FOLD * n_blocks)]
+        return [self.units, *(one for one in blocks if one.any())]

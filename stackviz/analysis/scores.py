@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from stackviz.analysis.metrics import METRICS, metric_named
+from stackviz.analysis.metrics import metrics_for
 from stackviz.analysis.predictions import Predictions, Rows, remembered
-from stackviz.arrays import one_hot
 from stackviz.learners.stack import STACK
 
 ROWS: tuple[Rows, ...] = ("cv", "test", "train")
 
 
-def score_table(result: Predictions, metrics: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
+def score_table(result: Predictions, metrics: Sequence[str] | None = None) -> pd.DataFrame:
     """A row for each learner and the stack: cross-validated, test and training scores, then times."""
+    metrics = list(metrics_for(result.data.task, result.data.y)) if metrics is None else metrics
     columns = {f"{rows}_{metric}": _scores(result, metric, rows) for rows in ROWS for metric in metrics}
     return pd.DataFrame(columns, index=result.names).join(times(result))
 
@@ -23,7 +23,7 @@ def score_table(result: Predictions, metrics: Sequence[str] = tuple(METRICS)) ->
 def _scores(result: Predictions, metric: str, rows: Rows) -> list[float]:
     if rows == "test" and not result.has_test:
         return [np.nan] * len(result.names)
-    scorer = result.scorer(rows).by(metric_named(metric, result.data.y))
+    scorer = result.scorer(rows).by(result.metric_named(metric))
     return [scorer.score(result.outputs(name, rows)) for name in result.names]
 
 
@@ -48,14 +48,14 @@ def times(result: Predictions) -> pd.DataFrame:
 @remembered
 def fold_scores(result: Predictions, metric: str | None = None) -> pd.DataFrame:
     """A row for each outer fold, a column for each learner and the stack."""
-    scorer = result.scorer().by(metric_named(metric or result.metric.key, result.data.y))
+    scorer = result.scorer().by(result.metric_named(metric))
     return pd.DataFrame({name: scorer.fold_scores(result.outputs(name)) for name in result.names}).rename_axis("fold")
 
 
 def baseline(result: Predictions, metric: str | None = None) -> float:
     """The score of knowing only the class shares: always the majority class, at its share."""
-    scorer = result.scorer().by(metric_named(metric or result.metric.key, result.data.y))
-    shares = one_hot(scorer.y, len(result.classes)).mean(axis=0)
+    scorer = result.scorer().by(result.metric_named(metric))
+    shares = np.average(result.data.task.as_matrix(scorer.y), axis=0, weights=scorer.weights)
     return scorer.score(np.tile(shares, (len(scorer.y), 1)))
 
 

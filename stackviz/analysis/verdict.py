@@ -54,7 +54,7 @@ class Verdict:
             return f"it scores {metric.show(self.score)} {metric.name} on held-out rows, with nothing stacked on it."
         if np.isnan(low):
             return f"{metric.name} is undefined on these predictions. Try another metric."
-        adds, loses = ("saves", "adds") if metric.unit == "loss" else ("adds", "loses")
+        adds, loses = ("saves", "adds") if metric.lower_is_better else ("adds", "loses")
         cost, rival = f"takes {float(f'{self.slowdown:.2g}'):,g} times as long to train", self._rival
         match self.outcome:
             case "better":
@@ -98,7 +98,7 @@ def outcome_of(gain: Interval, margin: float) -> Outcome:
 
 def margin_of(result: Predictions, reference: float) -> float:
     """A difference too small to matter: half a point, or 1% of a loss."""
-    if result.metric.unit == "loss":
+    if result.metric.relative_margin:
         return reference * (0.01 if result.design.margin is None else result.design.margin)
     return 0.005 if result.design.margin is None else result.design.margin
 
@@ -112,9 +112,9 @@ def rival(result: Predictions) -> Rival:
 
 def _pick(result: Predictions, outer_fold: OuterFold) -> tuple[str, Floats]:
     fits = list(result.fits.values())
-    scorer, at = result.scorer_of(outer_fold.inner_rows).sample(max(5000, 200_000 // len(result.classes)))
+    scorer, at = result.scorer_of(outer_fold.inner_rows).sample(max(5000, 200_000 // result.data.task.n_outputs))
     inner = [predictions[at] for predictions in inner_table(result.plan, fits, outer_fold)]
-    if result.metric.unit != "loss":
+    if not result.metric.rewards_calibration:
         best = result.metric.best([scorer.score(predictions) for predictions in inner])
         return result.learners[best], scored_table(result.plan, [fits[best]], outer_fold)[0]
     # A stack recalibrates its learners. Without the same help for the rival, that alone would win.
@@ -142,7 +142,7 @@ def verdict(result: Predictions) -> Verdict:
         rival_score=rival_score,
         slowdown=seconds[STACK] / seconds[best.name],
         picks=best.picks,
-        alone=Stack(learner, meta="pool" if result.metric.unit == "loss" else "mean"),
+        alone=Stack(learner, meta="pool" if result.metric.rewards_calibration else "mean"),
         stacked=stacked,
     )
 
@@ -150,6 +150,7 @@ def verdict(result: Predictions) -> Verdict:
 @remembered
 def differences(result: Predictions) -> pd.DataFrame:
     """Each learner, both baselines and the stack as a paired gain over the best single learner."""
-    names = [*result.learners, *([AVERAGE, VOTE] if len(result.learners) > 1 else []), STACK]
+    baselines = [AVERAGE, VOTE] if result.data.task == "classification" else [AVERAGE]
+    names = [*result.learners, *(baselines if len(result.learners) > 1 else []), STACK]
     gains = result.scorer().gains([result.outputs(name) for name in names], rival(result).outputs)
     return pd.DataFrame(gains, index=names, columns=["gain", "low", "high"])
