@@ -75,7 +75,7 @@ def compared_costs(comparison: Comparison, time: Literal["fit", "predict"] = "fi
         [points | {"mode": "markers+text", "text": labels, "textposition": "top center", "cliponaxis": False}],
         f"Score against time to {'train' if time == 'fit' else 'predict'}",
         "Cross-validated rows",
-        f"The best buys are toward the {'bottom' if metric.unit == 'loss' else 'top'} left.",
+        f"The best buys are toward the {'bottom' if metric.lower_is_better else 'top'} left.",
         300,
         xaxis=style.seconds_axis("Seconds on one core" + " for 1,000 rows" * (time == "predict"), seconds),
         yaxis=style.score_axis(metric),

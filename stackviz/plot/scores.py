@@ -103,7 +103,7 @@ def differences(result: Result) -> go.Figure:
         "Against the best single learner",
         f"{style.which_rows(result)}, paired",
         f"A bar wholly right of zero beats the best learner, which each fold picks for itself ({rival})"
-        f"{' and recalibrates' * (metric.unit == 'loss')}. Differences within the shading are too small to matter.",
+        f"{' and recalibrates' * metric.rewards_calibration}. Differences within the shading are too small to matter.",
         style.rows_height(len(result.names) + 2),
         xaxis=style.gain_axis(metric, "Gain"),
         yaxis=style.top_down(list(table.index)),

@@ -98,18 +98,19 @@ def top_down(labels: Sequence[object], title: str = "", most: int = LONGEST_LABE
 
 
 def score_axis(metric: Metric) -> dict[str, Any]:
-    title = metric.title + " (lower is better)" * (metric.unit == "loss")
-    return {"title": {"text": title}, "tickformat": ".1~%" if metric.unit == "points" else ".3~f", "showgrid": True}
+    title = f"{metric.title} (lower is better)" if metric.lower_is_better else metric.title
+    tick_format = ".1~%" if metric.is_percent else f",.{metric.decimals()}~f"
+    return {"title": {"text": title}, "tickformat": tick_format, "showgrid": True}
 
 
 def gain_axis(metric: Metric, what: str) -> dict[str, Any]:
     """For differences that were multiplied by `gain_scale`."""
-    unit = f"points of {metric.name}" if metric.unit == "points" else metric.name
+    unit = f"points of {metric.name}" if metric.is_percent else metric.name
     return {"title": {"text": f"{what} ({unit})"}, "showgrid": True, "zeroline": False, "exponentformat": "none"}
 
 
 def gain_scale(metric: Metric) -> int:
-    return 100 if metric.unit == "points" else 1
+    return 100 if metric.is_percent else 1
 
 
 def seconds_axis(title: str, seconds: Any) -> dict[str, Any]:

@@ -58,7 +58,7 @@ class BaseStudy:
             metric=metric,
             margin=margin,
         )
-        self.metric = metric_named(metric, data.y)
+        self.metric = metric_named(metric, data.task, data.y)
         self.runner = Runner(n_jobs, scheduler)
         self.cache = cache or FitCache()
         self.plan = make_plan(data, self.design)

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from stackviz.analysis.metrics import METRICS, FromCounts
+from stackviz.analysis.metrics import FromCounts, metrics_for
 from stackviz.arrays import Floats, Ints, one_hot
 from stackviz.data import Dataset, Schema, conform, load, read
 from stackviz.engine.assemble import TrainedStack, assemble
@@ -123,7 +123,7 @@ class StackModel(ClassifierMixin, BaseEstimator):
         if not len(at := np.flatnonzero(y >= 0)):
             return None
         votes, scores = one_hot(decided[at], predictions.shape[1]), {}
-        for key, metric in METRICS.items():
+        for key, metric in metrics_for(self.schema_.task).items():
             tally = metric.tally(
                 y[at], votes if isinstance(metric, FromCounts) else predictions[at], self.schema_.positive
             )

@@ -102,7 +102,7 @@ def percent(label: str, help: str | None = None) -> Any:
 
 
 def score(label: str, metric: Metric, help: str | None = None) -> Any:
-    return percent(label, help) if metric.unit == "points" else number(label, help=help)
+    return percent(label, help) if metric.is_percent else number(label, help=help)
 
 
 def notes(lines: Sequence[str]) -> None:

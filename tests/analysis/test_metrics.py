@@ -9,6 +9,7 @@ from sklearn import metrics as sk
 
 from stackviz.analysis.metrics import METRICS, metric_named
 from stackviz.analysis.scorer import Scorer
+from stackviz.task import Classification
 
 
 def of_guesses(score):
@@ -52,7 +53,7 @@ def scorer_of(key, y, folds=1, units=None):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("key", METRICS)
+@pytest.mark.parametrize("key", PEERS)
 def test_scores_equal_scikit_learns(key, classes):
     y, predictions = opinion(classes, seed=1)
     scorer = scorer_of(key, y, folds=3)
@@ -63,7 +64,7 @@ def test_scores_equal_scikit_learns(key, classes):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("key", METRICS)
+@pytest.mark.parametrize("key", PEERS)
 def test_influences_and_paired_intervals_agree_with_a_jackknife(key, classes):
     (y, predictions), (_, other) = (opinion(classes, seed) for seed in (1, 2))
     kept = ~np.eye(len(y), dtype=bool)
@@ -73,7 +74,7 @@ def test_influences_and_paired_intervals_agree_with_a_jackknife(key, classes):
         for one in (predictions, other)
     )
     scorer = scorer_of(key, y)
-    assert np.corrcoef(scorer.weigh(predictions)[1], -own)[0, 1] > 0.99
+    assert np.corrcoef(scorer.measure(predictions)[1], -own)[0, 1] > 0.99
     (gain,) = scorer.gains([predictions], other)
     assert gain.value == pytest.approx(METRICS[key].sign * (PEERS[key](y, predictions) - PEERS[key](y, other)))
     assert gain.high - gain.value == pytest.approx(2.5 * np.sqrt(len(y) - 1) * np.std(own - reference), rel=0.06)
@@ -87,7 +88,7 @@ def test_agreeing_on_all_of_a_rare_class_does_not_make_a_gain_certain():
     gain, same = scorer.gains([constant, jumpy], jumpy)
     assert gain.value == pytest.approx(9 / 180 / 2)
     assert gain.low < 0
-    assert same == (0, 0, 0)
+    assert same.low < same.value == 0 < same.high
 
 
 def test_copies_of_a_row_do_not_narrow_an_interval():
@@ -110,5 +111,5 @@ def test_log_loss_is_clipped():
 
 
 def test_the_automatic_metric_is_one_that_a_constant_guess_cannot_win():
-    assert metric_named("auto", np.repeat([0, 1], [70, 30])).key == "accuracy"
-    assert metric_named("auto", np.repeat([0, 1], [71, 29])).key == "roc_auc"
+    assert metric_named("auto", Classification((0, 1)), np.repeat([0, 1], [70, 30])).key == "accuracy"
+    assert metric_named("auto", Classification((0, 1)), np.repeat([0, 1], [71, 29])).key == "roc_auc"

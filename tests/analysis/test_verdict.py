@@ -11,11 +11,12 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import stackviz as sv
-from stackviz.analysis.metrics import METRICS
+from stackviz.analysis.metrics import metrics_for
 from stackviz.analysis.scorer import Interval
 from stackviz.analysis.verdict import outcome_of
 from tests.engine.tables import blobs, numbers, study_of
 
+METRICS = metrics_for("classification")
 TRIALS = 30
 VIEWS = [sv.Learner("lda", "left", ["x0"]), sv.Learner("lda", "right", ["x1"])]
 

@@ -99,7 +99,7 @@ class Metric:
             return f"{score:.1%}"
         if self.in_target_units:
             return self.number(score)
-        return f"{score:z,.3f}".replace("-", "−")
+        return f"{score:z,.3f}"
 
     def number(self, difference: float, signed: bool = False) -> str:
         """A difference between two scores as text, with more decimals if it would otherwise read as 0."""
@@ -108,7 +108,7 @@ class Metric:
         if 0 < abs(value) < 10**-decimals:
             decimals = min(-_magnitude(value), decimals + 3) if self.in_target_units else decimals + 1
         sign = "+" if signed else ""
-        return f"{value:{sign}z,.{decimals}f}".replace("-", "−")
+        return f"{value:{sign}z,.{decimals}f}"
 
     def amount(self, difference: float) -> str:
         """A difference with its unit: "1.2 points of accuracy", "0.004 ROC AUC"."""

@@ -103,9 +103,7 @@ MCC = FromCounts(
     keeps_capital=True,
     bounds=(-1.0, 1.0),
 )
-F1 = FromCounts(
-    "f1", "F1", "The harmonic mean of precision and recall.", _f1, of_positive=True, keeps_capital=True
-)
+F1 = FromCounts("f1", "F1", "The harmonic mean of precision and recall.", _f1, of_positive=True, keeps_capital=True)
 PRECISION = FromCounts(
     "precision",
     "Precision",

@@ -7,7 +7,7 @@ import streamlit as st
 import stackviz as sv
 from stackviz import plot
 from stackviz.analysis.compare import Comparison, compare, settings_of
-from stackviz.analysis.metrics import METRICS
+from stackviz.analysis.metrics import METRICS, metrics_for
 from stackviz.analysis.result import Result
 from stackviz.ui import render
 from stackviz.ui.controls import mirror
@@ -40,8 +40,8 @@ def show(session: Session) -> None:
         reference = st.selectbox("Reference", list(results), width=380)
         metric = st.selectbox(
             "Metric",
-            list(METRICS),
-            list(METRICS).index(results[reference].metric.key),
+            list(metrics_for(results[reference].data.task)),
+            list(metrics_for(results[reference].data.task)).index(results[reference].metric.key),
             format_func=lambda key: METRICS[key].title,
             width=190,
         )

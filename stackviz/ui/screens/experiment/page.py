@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from stackviz.analysis.metrics import METRICS
+from stackviz.analysis.metrics import METRICS, metrics_for
 from stackviz.data.notes import count
 from stackviz.ui import render
 from stackviz.ui.controls import mirror
@@ -76,7 +76,7 @@ def _heading(session: Session, shown: Shown) -> None:
             "Metric",
             result.metric.key,
             lambda key: session.edit_design(metric=key),
-            options=list(METRICS),
+            options=list(metrics_for(result.data.task, result.data.y)),
             format_func=lambda key: METRICS[key].title,
             label_visibility="collapsed",
             width=190,
