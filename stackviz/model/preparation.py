@@ -1,0 +1,162 @@
+"""From typed columns to the matrix that a learner takes, with everything already learned from training rows."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
+
+from stackviz.arrays import Floats, Ints, one_hot
+from stackviz.model.parts import Indexes, Matrix, Part, Vector, require, require_indexes
+
+# These belong to the model format: saved models were trained on them.
+DATE_PARTS = ("month", "day", "day_of_week", "hour")
+N_HASHES = 2**13
+FURTHEST = 8.0  # in standard deviations: one wild value must not decide every distance
+
+
+class Levels(Part):
+    """One category column: flags for its commonest levels, and the target's rates in each level.
+
+    Args:
+        known: The levels seen in training, commonest first.
+        n_flags: How many of them get a flag.
+        rates: (n_known + 1, n_rates). The last row serves gaps and new levels. There may be no columns.
+    """
+
+    column: Hashable
+    known: tuple[Hashable, ...]
+    n_flags: int
+    rates: Matrix
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(0 <= self.n_flags <= len(self.known) == len(self.rates) - 1, "levels and their rates do not match")
+        return self
+
+    def codes(self, values: pd.Series) -> Ints:
+        """Each row's place among the known levels; -1 for a gap or a new level."""
+        places = self._index.get_indexer(values.cat.categories)
+        return np.asarray(np.append(places, -1)[values.cat.codes.to_numpy()])
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.known, dtype=object, tupleize_cols=False)
+
+
+def ngram_counts(texts: Sequence[str]) -> Any:
+    """How often each hashed run of 3 or 4 characters occurs in each text: sparse, (n_texts, N_HASHES)."""
+    hasher = HashingVectorizer(
+        analyzer="char_wb", ngram_range=(3, 4), n_features=N_HASHES, alternate_sign=False, norm=None
+    )
+    return hasher.transform(texts)
+
+
+class Topics(Part):
+    """One text column as the main `directions`, (N_HASHES, n_topics), of its n-grams weighted by `idf`."""
+
+    column: Hashable
+    idf: Vector
+    directions: Matrix
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(len(self.idf) == len(self.directions) == N_HASHES, "a text column has the wrong number of n-grams")
+        return self
+
+    def transform(self, values: pd.Series) -> Floats:
+        """(n_rows, n_topics)."""
+        codes, texts = pd.factorize(values.fillna(""))
+        return np.asarray(self.project(ngram_counts(texts.tolist()))[codes])
+
+    def project(self, counts: Any) -> Floats:
+        """`transform`, for texts whose `ngram_counts` are at hand."""
+        weighted = counts.astype(float)
+        weighted.data = (np.log(weighted.data) + 1) * self.idf[weighted.indices]
+        return np.asarray(normalize(weighted, copy=False) @ self.directions)
+
+
+def numeric_values(frame: pd.DataFrame, numbers: Sequence[Hashable], dates: Sequence[Hashable]) -> Floats:
+    """The number columns, then for each date its days since 1970 and its `DATE_PARTS`. Gaps are NaN."""
+    chosen = frame if frame.columns.tolist() == list(numbers) else frame[list(numbers)]
+    parts = [chosen.to_numpy(dtype=float, na_value=np.nan)]
+    for name in dates:
+        moments = frame[name]
+        days = (moments - pd.Timestamp(0, tz=moments.dt.tz)) / pd.Timedelta(days=1)
+        parts.append(np.column_stack([days, *(getattr(moments.dt, part) for part in DATE_PARTS)]))
+    return np.hstack(parts)
+
+
+class FrozenPreparer(Part):
+    """Imputes, encodes and perhaps standardises.
+
+    The matrix holds the *amounts* (numeric values, rates of levels, topics), then a flag for a gap in each
+    `gappy` value, then the flags of levels.
+
+    Args:
+        style: "scaled" standardises the amounts by `centre` and `scale`. "named" is "plain" in a DataFrame.
+        medians: What fills a gap in each of the `numeric_values`.
+    """
+
+    style: Literal["scaled", "plain", "named"]
+    numbers: tuple[Hashable, ...]
+    dates: tuple[Hashable, ...]
+    levels: tuple[Levels, ...]
+    texts: tuple[Topics, ...]
+    medians: Vector
+    gappy: Indexes
+    centre: Vector
+    scale: Vector
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        n_values = len(self.numbers) + len(self.dates) * (1 + len(DATE_PARTS))
+        n_rates = sum(levels.rates.shape[1] for levels in self.levels)
+        n_topics = sum(text.directions.shape[1] for text in self.texts)
+        require(len(self.medians) == n_values, "columns and their medians do not match")
+        require(len(self.centre) == len(self.scale) == n_values + n_rates + n_topics, "the scales do not match")
+        require((self.scale > 0).all(), "a scale is not positive")
+        require_indexes(self.gappy, n_values)
+        return self
+
+    @property
+    def width(self) -> int:
+        """The columns of the matrix."""
+        return len(self.centre) + len(self.gappy) + sum(levels.n_flags for levels in self.levels)
+
+    @property
+    def roles(self) -> dict[Hashable, str]:
+        """The role that each column which it reads must have."""
+        return {
+            **dict.fromkeys(self.numbers, "number"),
+            **dict.fromkeys(self.dates, "date"),
+            **{levels.column: "category" for levels in self.levels},
+            **{text.column: "text" for text in self.texts},
+        }
+
+    def transform(self, frame: pd.DataFrame) -> Any:
+        """The (n_rows, width) matrix for these rows."""
+        values = numeric_values(frame, self.numbers, self.dates)
+        gaps = np.isnan(values)
+        codes = [levels.codes(frame[levels.column]) for levels in self.levels]
+        rates = [levels.rates[own] for levels, own in zip(self.levels, codes, strict=True)]
+        topics = [text.transform(frame[text.column]) for text in self.texts]
+        amounts = np.hstack([np.where(gaps, self.medians, values), *rates, *topics])
+        return self.matrix(amounts, gaps, codes)
+
+    def matrix(self, amounts: Floats, gaps: Any, codes: Sequence[Ints]) -> Any:
+        """The last stage of `transform`, which training shares. It overwrites `amounts`."""
+        if self.style == "scaled":
+            amounts -= self.centre
+            amounts /= self.scale
+            amounts.clip(-FURTHEST, FURTHEST, out=amounts)
+        flags = [one_hot(own, levels.n_flags) for levels, own in zip(self.levels, codes, strict=True)]
+        matrix = np.ascontiguousarray(np.hstack([amounts, gaps[:, self.gappy], *flags]))
+        if self.style != "named":
+            return matrix
+        derived = [f"derived__{place}" for place in range(len(self.numbers), matrix.shape[1])]
+        return pd.DataFrame(matrix, columns=[*map(str, self.numbers), *derived], copy=False)
