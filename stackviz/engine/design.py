@@ -8,6 +8,8 @@ from stackviz.errors import SettingError
 
 MAX_FOLDS = 20
 
+Copies = Literal["auto", "together", "apart"]
+
 
 class Choices(BaseModel):
     """Settings that can be stored as JSON. A wrong one is reported with the rule in its description."""
@@ -27,10 +29,13 @@ class Choices(BaseModel):
             raise SettingError(f"{'.'.join(map(str, first['loc']))}: {message}.".removeprefix(": ")) from None
 
     def but(self, **changes: Any) -> Self:
+        """A copy with these settings changed, checked like the original."""
         return type(self)(**dict(self) | changes)
 
 
 class Design(Choices):
+    """The settings of a `Study` that decide its numbers. `Study` describes each."""
+
     folds: Annotated[int, Field(ge=2, le=MAX_FOLDS)] | Literal["loo"] | tuple[int, ...] = Field(
         default=5, description=f"a whole number from 2 to {MAX_FOLDS}, 'loo', or a fold number for each row"
     )
@@ -38,6 +43,6 @@ class Design(Choices):
     seed: int = Field(default=0, ge=0, lt=2**31, description="a whole number from 0")
     blend: bool = False
     balanced: bool = False
-    copies: Literal["auto", "together", "apart"] = Field(default="auto", description="'auto', 'together' or 'apart'")
+    copies: Copies = Field(default="auto", description="'auto', 'together' or 'apart'")
     metric: str = "auto"
     margin: float | None = Field(default=None, ge=0, description="a number from 0")

@@ -1,9 +1,10 @@
-"""Which row sets an experiment needs. Every special case of splitting lives here and nowhere else.
+"""Which row sets an experiment needs.
 
 Fits are named by their training rows, so the model without folds i and j serves outer folds i and j alike.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,16 +12,14 @@ import numpy as np
 
 from stackviz.arrays import Bools, Ints, digest, thinned
 from stackviz.data import Dataset
-from stackviz.engine import splits
-from stackviz.engine.design import MAX_FOLDS, Design
-from stackviz.errors import DataError, SettingError
+from stackviz.data.notes import count
+from stackviz.engine.design import Design
+from stackviz.engine.folds import LEFT_OUT_FOLDS, MAX_LEFT_OUT, Folds, TimeFolds, make_folds
+from stackviz.engine.folds import TEST as TEST
+from stackviz.engine.folds import UNSCORED as UNSCORED
 
-TEST, UNSCORED = -1, -2
-MAX_LEFT_OUT = 300  # training rows, for leave one out
-LEFT_OUT_FOLDS = 5
 MAX_REPLAYED = 5000  # training rows behind the training score
-
-Split = tuple[Bools, Bools]  # rows to train on, rows to predict
+MAX_TEST_FOLD = 0.5  # the largest share of the rows that serves as one more fold
 
 
 def packed(mask: Bools) -> bytes:
@@ -29,6 +28,7 @@ def packed(mask: Bools) -> bytes:
 
 
 def unpacked(bits: bytes) -> Ints:
+    """The row numbers in a packed set."""
     return np.flatnonzero(np.unpackbits(np.frombuffer(bits, dtype=np.uint8)).view(bool))
 
 
@@ -40,6 +40,7 @@ class RowSet(NamedTuple):
 
     @property
     def size(self) -> int:
+        """How many rows it trains on."""
         return int(np.bitwise_count(np.frombuffer(self.train, dtype=np.uint8)).sum())
 
 
@@ -48,7 +49,7 @@ class OuterFold:
     """One whole stack: an outer fold's, or the final one. Numbers are places in `Plan.fits`.
 
     `inner` pairs fits with the rows that they predict for the meta learner to train on. `whole` is the fit
-    on all of this level's training rows, and `scored` are the rows that nothing in this stack has seen.
+    on all of this stack's training rows, and `scored` are the rows that nothing in this stack has seen.
     """
 
     inner: tuple[tuple[int, Ints], ...]
@@ -57,21 +58,35 @@ class OuterFold:
 
     @cached_property
     def inner_rows(self) -> Ints:
+        """The rows that the meta learner trains on, in table order."""
         return np.sort(np.concatenate([rows for _, rows in self.inner]))
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """Every fit that one learner needs, and how the fits make up the stacks.
+
+    Args:
+        fits: The rows of each fit.
+        outer: The stack of each outer fold.
+        final: The stack that is trained on all training rows and scored on the test rows.
+        replayed: Training rows that the final stack also predicts, for the training score.
+        fold_ids: Each row's outer fold from 0, `TEST` or `UNSCORED`.
+        units: Each row's group or set of copies, from 0.
+        notes: What the user should know about the splits.
+    """
+
     fits: tuple[RowSet, ...]
     outer: tuple[OuterFold, ...]
     final: OuterFold
-    replayed: Ints  # training rows that the final stack also predicts, for the training score
+    replayed: Ints
     fold_ids: Ints
     units: Ints
     notes: tuple[str, ...] = ()
 
     @property
     def all_folds(self) -> tuple[OuterFold, ...]:
+        """The outer folds' stacks, then the final one."""
         return (*self.outer, self.final)
 
     @cached_property
@@ -81,137 +96,108 @@ class Plan:
 
     @cached_property
     def fit_keys(self) -> list[str]:
+        """A name for each fit's rows."""
         return [digest(*rows) for rows in self.fits]
 
     @cached_property
     def predicted(self) -> list[Ints]:
+        """The rows that each fit predicts."""
         return [unpacked(rows.predict).astype(np.int32) for rows in self.fits]
 
     def positions(self, place: int, rows: Ints) -> Ints:
         """Where these rows are among the predictions of the fit at this place."""
         return np.searchsorted(self.predicted[place], rows.astype(np.int32))
 
+    def fits_predicting(self, splits: Sequence[tuple[Ints, Ints]]) -> list[int] | None:
+        """For each of a model's splits, the place of a fit that predicts its held-out rows without seeing them.
+
+        Such a fit trained on the split's own training rows, less the test rows. None if any split has no such fit.
+        """
+        stored = {rows.tobytes(): place for place, rows in (*self.final.inner, (self.final.whole, self.final.scored))}
+        places = []
+        for train, held in splits:
+            place = stored.get(held.tobytes())
+            if place is None or not np.isin(unpacked(self.fits[place].train), train).all():
+                return None
+            places.append(place)
+        return places
+
 
 def make_plan(data: Dataset, design: Design) -> Plan:
-    cutter = _Cutter(data, design)
-    ids, test = cutter.ids, cutter.ids == TEST
-    asked: dict[bytes, Bools] = {}  # training rows -> all that this model has to predict
+    """Split the rows as the design says, and list the fits that nested cross-validation needs."""
+    is_test = _test_table_rows(data)
+    folds, notes = make_folds(data, design, is_test)
+    if is_test is not None:
+        notes += _overlaps(folds)
+    to_predict: dict[bytes, Bools] = {}  # by training rows
     places: dict[bytes, int] = {}
 
-    def need(train: Bools, predict: Bools) -> int:
+    def place_of(train: Bools, predict: Bools) -> int:
         key = packed(train)
-        asked[key] = asked.get(key, False) | predict
+        to_predict[key] = to_predict.get(key, False) | predict
         return places.setdefault(key, len(places))
 
     def outer_fold(train: Bools, scored: Bools) -> OuterFold:
         # Inner models predict the scored rows too, so that final="average" needs no new fit.
-        inner = tuple((need(part, held | scored), np.flatnonzero(held)) for part, held in cutter.inner(train))
-        return OuterFold(inner, need(train, scored), np.flatnonzero(scored))
+        inner = tuple((place_of(known, held | scored), np.flatnonzero(held)) for known, held in folds.inner(train))
+        return OuterFold(inner, place_of(train, scored), np.flatnonzero(scored))
 
-    outer = tuple(outer_fold(train, held) for train, held in cutter.outer())
-    final = outer_fold(~test, test)
-    replayed = thinned(np.flatnonzero(~test), MAX_REPLAYED)
-    asked[packed(~test)][replayed] = True
-    fits = tuple(RowSet(train, packed(predict)) for train, predict in asked.items())
-    return Plan(fits, outer, final, replayed, ids, cutter.units, tuple(cutter.notes))
+    outer = tuple(outer_fold(train, held) for train, held in folds.outer())
+    train, test = folds.final()
+    final = outer_fold(train, test)
+    replayed = thinned(np.flatnonzero(train), MAX_REPLAYED)
+    to_predict[packed(train)][replayed] = True
+    fits = tuple(RowSet(train, packed(predict)) for train, predict in to_predict.items())
+    return Plan(fits, outer, final, replayed, folds.ids, folds.units, tuple(notes))
 
 
 def inner_splits(data: Dataset, design: Design, with_test: bool) -> list[tuple[Ints, Ints]]:
-    """The splits that train one stack for use: on the training rows, or on the test rows as well."""
-    if with_test and (isinstance(design.folds, tuple) or (design.folds == "loo" and len(data) > MAX_LEFT_OUT)):
-        design = design.but(folds=LEFT_OUT_FOLDS if design.folds == "loo" else int(np.max(design.folds)) + 1)
-    cutter = _Cutter(data, design.but(test_size=0) if with_test else design)
-    return [(np.flatnonzero(train), np.flatnonzero(held)) for train, held in cutter.inner(cutter.ids != TEST)]
+    """The splits that train one stack for use, as pairs of rows to train on and rows to predict.
+
+    Args:
+        with_test: Whether to use the test rows too. They are then one more fold, the last.
+    """
+    folds, _ = make_folds(data, design, _test_table_rows(data))
+    if with_test:
+        folds = _with_test_rows(data, folds)
+    train, _ = folds.final()
+    return [(np.flatnonzero(known), np.flatnonzero(held)) for known, held in folds.inner(train)]
 
 
-class _Cutter:
-    """Gives each row its fold, then cuts the rows of any level into inner splits."""
+def _with_test_rows(data: Dataset, folds: Folds) -> Folds:
+    """Folds over all rows. They are drawn anew only where the test rows would make a bad fold."""
+    design = folds.design
+    is_test = folds.ids == TEST
+    if design.folds == "loo" and len(data) > MAX_LEFT_OUT:
+        design = design.but(folds=LEFT_OUT_FOLDS)
+    is_given = isinstance(design.folds, tuple)
+    if is_given or (is_test.mean() <= MAX_TEST_FOLD and not _overlaps(folds)):
+        return replace(folds, ids=np.where(is_test, folds.n_folds, folds.ids), design=design)
+    return make_folds(data, design.but(test_size=0), is_test=None)[0]
 
-    def __init__(self, data: Dataset, design: Design) -> None:
-        if data.times is not None and data.groups is not None:
-            raise SettingError("Rows can be split by group or in time order, not both. Choose one of the two.")
-        if design.folds == "loo" and (design.blend or data.times is not None):
-            raise SettingError("Leave one out goes with neither blending nor time order. Give a number of folds.")
-        self.strata = data.task.strata(data.y)
-        self.times = data.times
-        self.design = design
-        self.units, self.notes = splits.units_of(data, design.copies)
-        self.ids = self._given(data, design.folds) if isinstance(design.folds, tuple) else self._drawn(design.folds)
-        self.count = int(self.ids.max()) + 1
-        if self.times is not None:
-            self.notes = ["Rows are split in time order: each model predicts only rows later than its own."]
-            self.blocks = self.ids + 2
-            early = self.ids == UNSCORED
-            self.blocks[early] = splits.time_blocks(self.times[early], [1, 1])
-        if design.folds == "loo" and (rows := int((self.ids != TEST).sum())) > MAX_LEFT_OUT:
-            raise SettingError(
-                f"Leave one out takes up to {MAX_LEFT_OUT} training rows, and there are {rows:,}. Use 10 folds."
+
+def _test_table_rows(data: Dataset) -> Bools | None:
+    is_test = getattr(data, "is_test", None)
+    return is_test if is_test is not None and is_test.any() else None
+
+
+def _overlaps(folds: Folds) -> list[str]:
+    """Notes on test rows that are not new to the training rows. Only a separate test table can have any."""
+    train, test = folds.final()
+    notes = []
+    units = folds.units
+    if isinstance(folds, TimeFolds):
+        if n_early := int((folds.times[test] <= folds.times[train].max()).sum()):
+            notes.append(
+                f"The test table is not all later than the training rows ({count(n_early, 'row')}), "
+                "so the test score can be optimistic. The cross-validated score is not affected."
             )
-        self._note_shortages(data)
-
-    def outer(self) -> list[Split]:
-        training, held = self.ids != TEST, [self.ids == fold for fold in range(self.count)]
-        if self.times is not None:
-            return [(training & (self.ids < fold), held[fold]) for fold in range(self.count)]
-        return [(training & ~rows, rows) for rows in held]
-
-    def inner(self, train: Bools) -> list[Split]:
-        if self.times is not None:
-            later = range(1, self.blocks[train].max() + 1)
-            found = [(train & (self.blocks < block), train & (self.blocks == block)) for block in later]
-            return found[-1:] if self.design.blend else found
-        parts = self._inner_parts(train)
-        return [(train & ~held, held) for held in (parts[:1] if self.design.blend else parts)]
-
-    def _inner_parts(self, train: Bools) -> list[Bools]:
-        if self.design.folds == "loo" and len(units := np.unique(self.units[train])) > 1:
-            return [train & (self.units == unit) for unit in units]
-        present = np.unique(self.ids[train & (self.ids >= 0)])
-        if len(present) > 1:
-            # Starting after the held-out fold gives each outer fold its own holdout for blending.
-            start = next((fold for fold in range(self.count) if fold not in present), 0)
-            return [self.ids == fold for fold in np.roll(present, -start)]
-        halves = np.full(len(train), -1)
-        halves[train] = splits.fold(self.units[train], self.strata[train], 2, np.random.default_rng(self.design.seed))
-        return [halves == 0, halves == 1]
-
-    def _drawn(self, folds: int | str) -> Ints:
-        count, share = folds if isinstance(folds, int) else LEFT_OUT_FOLDS, self.design.test_size
-        if self.times is not None:
-            shares = [(1 - share) / (count + 2)] * (count + 2) + [share] * (share > 0)
-            return np.array([UNSCORED, UNSCORED, *range(count), TEST])[splits.time_blocks(self.times, shares)]
-        rng = np.random.default_rng(self.design.seed)
-        ids, train = np.full(len(self.strata), TEST), ~splits.hold_out(self.units, self.strata, share, rng)
-        ids[train] = splits.fold(self.units[train], self.strata[train], count, rng)
-        return ids
-
-    def _given(self, data: Dataset, folds: tuple[int, ...]) -> Ints:
-        ids = np.array(folds)
-        if len(ids) != len(self.strata):
-            raise SettingError(f"folds has {len(ids):,} entries, and the data has {len(self.strata):,} rows.")
-        found = np.unique(ids[ids >= 0])
-        if ids.min() < UNSCORED or not 2 <= len(found) <= MAX_FOLDS or found[-1] >= len(found):
-            raise SettingError(
-                f"folds must number 2 to {MAX_FOLDS} folds from 0 with no gap, with -1 for a test row "
-                "and -2 for a row that is never scored."
-            )
-        if data.groups is not None and len(np.unique(data.groups * 32 + ids + 2)) > len(np.unique(data.groups)):
-            raise SettingError("The given folds put rows of one group on both sides of a split.")
-        if self.times is not None:
-            steps = np.where(ids == TEST, len(found), ids)
-            order = np.lexsort((-steps, self.times))
-            if (np.diff(steps[order]) < 0).any() or ids.min() != UNSCORED:
-                raise DataError("In time order the given folds must run -2, 0, 1 and so on, then -1, as time does.")
-        self.notes = []
-        return ids
-
-    def _note_shortages(self, data: Dataset) -> None:
-        counts = np.bincount(self.strata[self.ids != TEST], minlength=len(data.classes))
-        if data.task == "classification" and len(rare := np.flatnonzero(counts < self.count)):
-            named = ", ".join(f"{data.classes[code]} ({counts[code]})" for code in rare[:8])
-            self.notes.append(
-                f"Some classes have fewer training rows than there are folds, so their scores say little: "
-                f"{named}{f' and {len(rare) - 8} more' if len(rare) > 8 else ''}."
-            )
-        if self.design.test_size and not isinstance(self.design.folds, tuple) and TEST not in self.ids:
-            self.notes.append("There is no test set: too few rows or groups could be spared for one.")
+        if folds.groups is None:
+            return notes
+        units = folds.groups
+    if n_known := int(np.isin(units[test], units[train]).sum()):
+        notes.append(
+            f"The test table shares groups or copies with the training rows ({count(n_known, 'row')}), "
+            "so the test score can be optimistic. The cross-validated score is not affected."
+        )
+    return notes
