@@ -7,7 +7,8 @@ from stackviz.data.loading import load
 from stackviz.data.meaning.interpreting import interpret
 from stackviz.data.notes import Note
 from stackviz.data.options import FEATURE_ROLES, READ_FIELDS, SEPARATORS, Label, Options, Role
-from stackviz.data.reading.raw import RawTable, Reading, Upload
+from stackviz.data.reading.isolation import read_upload
+from stackviz.data.reading.raw import Expected, RawTable, Reading, Upload
 from stackviz.data.reading.sources import Source, read
 from stackviz.data.schema import Column, Schema
 
@@ -19,6 +20,7 @@ __all__ = [
     "Builtin",
     "Column",
     "Dataset",
+    "Expected",
     "Knob",
     "Label",
     "NewRows",
@@ -34,4 +36,5 @@ __all__ = [
     "interpret",
     "load",
     "read",
+    "read_upload",
 ]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from stackviz.export.tables import to_csv
+from stackviz.export.tables import table_file
 
 Format = Callable[[Any], str]
 
@@ -51,7 +51,7 @@ class Grid:
 
     @property
     def download(self) -> str:
-        return "data:text/csv;base64," + b64encode(to_csv(self.frame, index=True)).decode()
+        return "data:text/csv;base64," + b64encode(table_file(self.frame, index=True).content).decode()
 
     @property
     def _shown(self) -> Mapping[str, tuple[str, Format]]:

@@ -1,10 +1,10 @@
-"""Writing a file so that a failure leaves the old one as it was."""
+"""Writing to a path that the user chose, with errors that the user can mend."""
 
 import os
-import shutil
+import stat
 from pathlib import Path
-from uuid import uuid4
 
+from stackviz.atomic import draft_beside, write_atomically
 from stackviz.errors import SettingError
 
 Place = str | os.PathLike[str]
@@ -21,7 +21,7 @@ def check_writable(place: Place) -> None:
         if path.exists() and not os.access(path, os.W_OK):
             raise _unwritable(place, "it is read-only")
         if not _is_stream(path):
-            draft = _draft(path.resolve())
+            draft = draft_beside(path.resolve())
             draft.touch()
             draft.unlink()
     except OSError as error:
@@ -29,35 +29,22 @@ def check_writable(place: Place) -> None:
 
 
 def write(place: Place, content: bytes) -> None:
+    """Write a file, a pipe or a device. A file keeps its permissions, and after a failure its content too."""
     check_writable(place)
     path = Path(place).expanduser()
     try:
         if _is_stream(path):
             path.write_bytes(content)
         else:
-            _replace(path.resolve(), content)
+            mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+            write_atomically(path.resolve(), content, mode=mode)
     except OSError as error:
         raise _unwritable(place, error.strerror) from None
-
-
-def _replace(path: Path, content: bytes) -> None:
-    draft = _draft(path)
-    try:
-        draft.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _is_stream(path: Path) -> bool:
     """A pipe or a device, which is written to and never replaced."""
     return path.exists() and not path.is_file()
-
-
-def _draft(path: Path) -> Path:
-    return path.with_name(f".stackviz-{uuid4().hex}")
 
 
 def _unwritable(place: Place, cause: str | None) -> SettingError:

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from stackviz.analysis.metrics import Metric
-from stackviz.export.tables import to_csv
+from stackviz.export.tables import table_file
 
 MAX_ROWS, MAX_COLUMNS = 1000, 60  # on screen; a download holds everything
 
@@ -80,7 +80,7 @@ def table(
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
             download or "CSV",
-            lambda: to_csv(frame, index=index),
+            lambda: table_file(frame, index=index).content,
             f"{name}.csv",
             "text/csv",
             key=f"{name} as csv",

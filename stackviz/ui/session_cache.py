@@ -7,7 +7,7 @@ from typing import TypeVar
 from cachetools import LRUCache
 
 from stackviz.analysis.result import Result
-from stackviz.data import BUILTINS, READ_FIELDS, Dataset, Options, RawTable, interpret, read
+from stackviz.data import BUILTINS, READ_FIELDS, Dataset, Options, RawTable, interpret, read, read_upload
 from stackviz.errors import StackvizError
 from stackviz.learners.stack import Stack
 from stackviz.study import Spec, Study
@@ -27,7 +27,7 @@ class SessionCache:
     def raw(self, source: str, options: Options) -> RawTable:
         return self._once(
             ("raw", source, options.model_dump_json(include=set(READ_FIELDS))),
-            lambda: read(source if source in BUILTINS else self._workspace.upload(source), options),
+            lambda: self._read(source, options),
         )
 
     def data(self, source: str, options: Options) -> Dataset:
@@ -52,6 +52,11 @@ class SessionCache:
         with self._lock:
             self._kept.clear()
             self._opened.clear()
+
+    def _read(self, source: str, options: Options) -> RawTable:
+        if source in BUILTINS:
+            return read(source, options)
+        return read_upload(self._workspace.upload(source), options)
 
     def _once(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """A refusal is kept as well: a large file takes as long to refuse a second time."""

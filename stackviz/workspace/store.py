@@ -5,7 +5,6 @@ unlists it has. Both happen under SQLite's write lock. So a kill, a full disk or
 at worst a file that nothing lists, which `tidy` removes.
 """
 
-import os
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 from threading import Lock
 from zlib import crc32
 
+from stackviz.atomic import DRAFT_PREFIX, write_atomically
 from stackviz.errors import StackvizError
 from stackviz.folders import private_folder
 
@@ -77,11 +77,7 @@ class Store:
 
     def write(self, db: sqlite3.Connection, name: str, content: bytes) -> None:
         self.check_room(db, len(content))
-        with open(self._path(name), "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        _sync_folder(self._files)
+        write_atomically(self._path(name), content, mode=0o600, durable=True)
         db.execute(
             "INSERT INTO files VALUES (?, ?, ?) "
             "ON CONFLICT (name) DO UPDATE SET bytes = excluded.bytes, crc32 = excluded.crc32",
@@ -126,7 +122,7 @@ class Store:
             listed = {row["name"] for row in db.execute("SELECT name FROM files")}
             for path in self._files.iterdir():
                 name = path.name.removesuffix(".damaged")
-                if FILE_NAME.fullmatch(name) and name not in listed:
+                if name.startswith(DRAFT_PREFIX) or (FILE_NAME.fullmatch(name) and name not in listed):
                     path.unlink()
 
     def _intact(self, db: sqlite3.Connection, name: str) -> bytes | None:
@@ -160,16 +156,6 @@ def _format_of(db: sqlite3.Connection) -> int:
             f"format {FORMAT}. Upgrade stackviz, or choose another folder with --workspace."
         )
     return found
-
-
-def _sync_folder(folder: Path) -> None:
-    """Make a new file's name survive a power cut. Windows has no such call, and needs none."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 @contextmanager

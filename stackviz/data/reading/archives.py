@@ -8,11 +8,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable
-from pathlib import PurePosixPath
 from typing import Any
 
 from stackviz.data import limits
 from stackviz.data.notes import listed
+from stackviz.data.reading.formats import unread_format
 from stackviz.errors import DataError
 
 _STREAMS: dict[str, tuple[bytes, Callable[[io.BytesIO], Any]]] = {
@@ -21,17 +21,28 @@ _STREAMS: dict[str, tuple[bytes, Callable[[io.BytesIO], Any]]] = {
     "xz": (rb"\xfd7zXZ", lzma.open),
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
+_OTHER_PARTS = {
+    "word/document.xml": "Word",
+    "ppt/presentation.xml": "PowerPoint",
+    "Index/Document.iwa": "Apple Numbers",
+}
+_TABLE_NAME = re.compile(r"(?i)\.(csv|tsv|tab|data?|arff|xls[xbm]?|ods|parquet|dta|z?sav)$")
 _DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_SHARED_STRING = re.compile(rb"<(?:\w+:)?si[ />]")
+_SHARED_USE = re.compile(rb"""t=["']s["'][^<]{0,200}<(?:\w+:)?v>(\d{1,10})""")
 _CHUNK = 2**24
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 
-ZIP = b"PK\x03\x04"
+
+def is_packed(content: bytes) -> bool:
+    """Whether the content is compressed, as most workbooks are too."""
+    return content.startswith(_ZIP) or any(re.match(signature, content) for signature, _ in _STREAMS.values())
 
 
 def unpack(name: str, content: bytes) -> tuple[bytes, str | None]:
     """The file inside, and the kind of compression. A workbook, though a zip, is returned as it is."""
     try:
-        if content.startswith((ZIP, b"PK\x05\x06")):
+        if content.startswith(_ZIP):
             return _unzip(name, content)
         for compression, (signature, opener) in _STREAMS.items():
             if re.match(signature, content):
@@ -50,14 +61,16 @@ def _unzip(name: str, content: bytes) -> tuple[bytes, str | None]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
             limits.check_bytes(sum(member.file_size for member in archive.infolist()), name, "unpacks to")
-            _check_sheet_sizes(archive)
+            _check_sheets(name, archive)
             return content, None
+        for part in _OTHER_PARTS.keys() & archive.namelist():
+            raise unread_format(name, _OTHER_PARTS[part])
         files = [
             member
             for member in archive.infolist()
             if not member.is_dir() and not re.search(r"(^|/)(\.|__MACOSX)", member.filename)
         ]
-        tables = [file for file in files if PurePosixPath(file.filename).suffix.lower() in _TABLE_SUFFIXES] or files
+        tables = [file for file in files if _TABLE_NAME.search(file.filename)] or files
         if len(tables) != 1:
             held = listed(table.filename for table in tables) or "no file"
             raise DataError(f"{name!r} holds {held}. It must hold one table: unpack it and choose one.")
@@ -66,12 +79,24 @@ def _unzip(name: str, content: bytes) -> tuple[bytes, str | None]:
             return member.read(tables[0].file_size), "zip"
 
 
-def _check_sheet_sizes(archive: zipfile.ZipFile) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell far away could take all the memory."""
-    for part in archive.namelist():
-        if part.startswith("xl/worksheets/"):
-            with archive.open(part) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                limits.check_shape(int(corner[2]), columns)
+def _check_sheets(name: str, archive: zipfile.ZipFile) -> None:
+    """An .xlsx sheet is loaded as a full rectangle, in which every cell has its own copy of a shared string."""
+    lengths = []
+    sheets = []
+    for part in archive.infolist():
+        if part.filename.lower() == "xl/sharedstrings.xml":
+            lengths = [len(entry) for entry in _SHARED_STRING.split(archive.read(part))[1:]]
+        elif part.filename.startswith("xl/") and part.filename.endswith(".xml") and "sheet" in part.filename:
+            sheets.append(part)
+
+    for sheet in sheets:
+        with archive.open(sheet) as xml:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml.read(4096))
+        if corner:
+            columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+            limits.check_shape(int(corner[2]), columns)
+
+    most_cells = sum(sheet.file_size for sheet in sheets) // len('<c t="s"><v>0</v></c>')
+    if most_cells * max(lengths, default=0) > limits.MAX_BYTES:
+        uses = (int(use[1]) for sheet in sheets for use in _SHARED_USE.finditer(archive.read(sheet)))
+        limits.check_bytes(sum(lengths[at] for at in uses if at < len(lengths)), name, "unpacks to")

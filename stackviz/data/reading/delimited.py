@@ -1,10 +1,9 @@
-"""CSV and its relatives. chardet finds the encoding, CleverCSV the dialect, and Arrow does the reading."""
+"""CSV and its relatives, read by Arrow with every cell as text."""
 
-import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, islice
@@ -18,91 +17,107 @@ from stackviz.data import limits
 from stackviz.data.notes import count, joined, quoted
 from stackviz.data.options import Options
 from stackviz.data.parsing.cells import matches
-from stackviz.data.reading.arff import as_delimited
+from stackviz.data.reading.declarations import split_arff
 from stackviz.data.reading.dialects import Dialect, find_dialect, single_spaced
-from stackviz.data.reading.layout import COMMENT, HEAD_ROWS, Layout, Row, build_frame, closed_up, find_layout
-from stackviz.data.reading.raw import RawTable, Reading
-from stackviz.errors import DataError, SettingError
+from stackviz.data.reading.encodings import doubtful_word, find_encoding, to_utf8
+from stackviz.data.reading.formats import find_format
+from stackviz.data.reading.guards import MAY_BE_GUARDED, unguard
+from stackviz.data.reading.headers import Row
+from stackviz.data.reading.layout import COMMENT, HEAD_ROWS, Layout, build_table, closed_up, find_layout
+from stackviz.data.reading.raw import Expected, RawTable, Reading
+from stackviz.errors import DataError
 
 _HEAD_CELLS = 200_000
-_EXAMINED = 50_000  # bytes
+_HEAD_BYTES = 50_000
+_MAX_ADDED_CELLS = 10_000_000  # or as many as the file has bytes
 
 
-def read_delimited(name: str, content: bytes, options: Options, expected: Sequence[str]) -> RawTable:
-    import chardet
-
-    # chardet reads only the start unless told otherwise, and the first accent may come late.
-    late = content[: _EXAMINED // 2].isascii() and not content.isascii()
-    era = chardet.EncodingEra.MODERN_WEB  # among all code pages, a few accents often suggest an exotic one
-    examined = len(content) if late else _EXAMINED
-    encoding = options.encoding or chardet.detect(content, encoding_era=era, max_bytes=examined)["encoding"]
-    if encoding is None:
-        raise DataError(f"{name!r} is not text, Excel or Parquet. Save it as CSV, or give its encoding.")
+def read_delimited(name: str, content: bytes, options: Options, expected: Expected) -> RawTable:
+    """The table in a text file. What `options` leaves open is guessed, guided by `expected`."""
+    encoding = options.encoding or find_encoding(name, content, expected)
     try:
-        content = _to_utf8(content, encoding)
-        raw = _read_text(name, as_delimited(content), options, expected)
+        content = to_utf8(content, encoding)
+        find_format(name, content)  # JSON and XML come in UTF-16 too
+        raw = _read_text(name, content, options, expected)
     except UnicodeError as error:
         raise DataError(f"{name!r} is not {encoding} text ({error}). Choose another encoding.") from None
-    notes = raw.notes
-    if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
-        word = re.search(r"\w{0,20}[^\0-~]\w{0,20}", content[:_EXAMINED].decode(errors="ignore"))
-        example = f", as in {quoted(word[0])}" if word else ""
-        notes += (f"The text was read as {encoding}{example}. If its letters look wrong, choose another encoding.",)
-    return replace(raw, reading=raw.reading.model_copy(update={"encoding": encoding}), notes=notes)
+    if options.encoding or not (word := doubtful_word(content, encoding)):
+        return raw.amended(encoding=encoding)
+    note = f"The text was read as {encoding}, as in {quoted(word)}. If its letters look wrong, choose another encoding."
+    return raw.amended(note, encoding=encoding, doubtful_word=word)
 
 
-def _to_utf8(content: bytes, encoding: str) -> bytes:
-    """The text in UTF-8, with plain line ends. What is UTF-8 already is checked as it is read."""
-    try:
-        if encoding != "utf-8" and not (encoding == "ascii" and content.isascii()):
-            content = content.decode(encoding).encode()
-    except LookupError:
-        raise SettingError(f"There is no encoding {encoding!r}. Try 'utf-8', 'cp1252' or 'utf-16'.") from None
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return content.removeprefix(codecs.BOM_UTF8)
-
-
-def _read_text(name: str, content: bytes, options: Options, expected: Sequence[str]) -> RawTable:
-    dialect = find_dialect(content, options)
+def _read_text(name: str, text: bytes, options: Options, expected: Expected) -> RawTable:
+    declared, content = split_arff(text)
+    dialect = find_dialect(content, options, expected)
+    if declared and options.quote is None and re.search(rb"[\n,] *'", content):
+        dialect = replace(dialect, quote="'", escape="\\")  # as Weka writes it, however late the first quote
     if dialect.separator == " ":
         content = single_spaced(content)
-    head = _head(dialect.rows(content), options.skip_rows or 0)
-    if _is_wrapped(content, [row for _, row in head]):
-        lines = (",".join(row) for _, row in dialect.rows(content))
-        return _read_text(name, "\n".join(lines).encode(), options, expected)
-    layout = find_layout([row for _, row in head], options, expected)
-    lines_above = head[layout.first_data_row - 1][0] if layout.first_data_row else 0
-    start = sum(map(len, islice(io.BytesIO(content), lines_above)))
 
-    quoting = dialect if content.find(dialect.quote.encode(), start) >= 0 else replace(dialect, quote="")
-    table, notes = None, list[str]()
-    with suppress(pa.ArrowInvalid):  # rows of uneven width
-        table = _read_columns(pa.py_buffer(content).slice(start), quoting, layout.width)
-    if table is None or (quoting.quote and _has_padded_quotes(table, dialect)):
-        table, notes = _read_irregular(content, dialect, layout)
-    if quoting.quote and table.num_rows < (lines_below := content.count(b"\n", start) + (content[-1:] != b"\n")):
-        swallowing = _unclosed_quote(table, dialect)
+    start = 0
+    if declared:
+        layout = Layout(skip_rows=0, header_rows=0, columns=declared, width=len(declared))
+    else:
+        head = _head(dialect.rows(content), options.skip_rows or 0)
+        rows = [row for _, row in head]
+        if _is_wrapped(content, rows, expected):
+            lines = (",".join(row) for _, row in dialect.rows(content))
+            return _read_text(name, "\n".join(lines).encode(), options, expected)
+        layout = find_layout(rows, options, expected, _has_quoted_numbers(content))
+        if layout.first_data_row:
+            lines_above, _ = head[layout.first_data_row - 1]
+            start = sum(map(len, islice(io.BytesIO(content), lines_above)))
+
+    has_quotes = bool(dialect.quote) and content.find(dialect.quote.encode(), start) >= 0
+    table, notes = _read_rows(content, start, dialect, layout, has_quotes)
+    lines_below = content.count(b"\n", start, -1) + 1 if has_quotes else 0
+    if table.num_rows < lines_below and (swallowing := _unclosed_quote(table, dialect)):
         # Tab-separated text is mostly written without any quoting, and its few quotes belong to the sentences.
-        if swallowing and options.quote is None and dialect.separator == "\t" and content.count(b'"') < lines_below:
-            return _read_text(name, content, options.model_copy(update={"quote": ""}), expected)
-        if swallowing:
-            raise DataError(f"{swallowing} Close or remove it, or set quote to '' to read quotes as plain text.")
-    frame, layout_notes = build_frame(table.columns, layout)
-    reading = Reading(
-        format="text",
-        separator=dialect.separator,
-        quote=dialect.quote,
-        header=layout.names is not None,
-        skip_rows=layout.skip_rows,
-    )
-    return RawTable(name, frame, reading, (*layout_notes, *notes))
+        if options.quote is None and dialect.separator == "\t" and content.count(b'"') < lines_below:
+            return _read_text(name, text, options.model_copy(update={"quote": ""}), expected)
+        raise DataError(f"{swallowing} Close or remove it, or set quote to '' to read quotes as plain text.")
+
+    columns = table.columns
+    if b"'" in content:
+        columns = [_unguarded(column) for column in columns]
+        layout = replace(layout, columns=[replace(column, name=unguard(column.name)) for column in layout.columns])
+        if not all(map(pa.ChunkedArray.equals, columns, table.columns)):
+            notes.append("Apostrophes that kept a spreadsheet from reading cells as formulas were taken off.")
+    reading = Reading(format="text", separator=dialect.separator, quote=dialect.quote)
+    return build_table(name, columns, layout, reading).amended(*notes)
 
 
-def _is_wrapped(content: bytes, head: list[Row]) -> bool:
+def _read_rows(
+    content: bytes, start: int, dialect: Dialect, layout: Layout, has_quotes: bool
+) -> tuple[pa.Table, list[str]]:
+    """The rows from the byte `start` on, and notes on the irregular ones."""
+    with suppress(pa.ArrowInvalid):  # rows of uneven width
+        quickest = dialect if has_quotes else replace(dialect, quote="")
+        table = _read_columns(pa.py_buffer(content).slice(start), quickest, layout.width)
+        if not (has_quotes and _has_padded_quotes(table, dialect)):
+            return table, []
+    return _read_irregular(content, dialect, layout)
+
+
+def _unguarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pc.any(pc.match_substring_regex(column, MAY_BE_GUARDED)).as_py():
+        return column
+    return pa.chunked_array([[text and unguard(text) for text in column.to_pylist()]], column.type)
+
+
+def _has_quoted_numbers(content: bytes) -> bool:
+    """Whether rows start with a whole number in quotes, as R writes row names."""
+    return re.search(rb'\n"\d+"', content[:_HEAD_BYTES]) is not None
+
+
+def _is_wrapped(content: bytes, head: list[Row], expected: Expected) -> bool:
     """A spreadsheet that opened a file with the wrong separator saves each whole row as one quoted cell."""
     whole = all(len(row) == 1 and re.search("[,;\t]", row[0]) for row in head if row)
-    return whole and b'""' in content[:_EXAMINED] and content.startswith(b'"')
+    if not whole or not content.startswith(b'"'):
+        return False
+    has_inner_quotes = b'""' in content[:_HEAD_BYTES]
+    return has_inner_quotes or expected.count_names(re.split("[,;\t]", head[0][0])) > 1
 
 
 def _has_padded_quotes(table: pa.Table, dialect: Dialect) -> bool:
@@ -113,13 +128,16 @@ def _has_padded_quotes(table: pa.Table, dialect: Dialect) -> bool:
 
 def _head(rows: Iterator[tuple[int, Row]], skipped: int) -> list[tuple[int, Row]]:
     """The rows to find the layout in: those to skip, any comments, and the top of the table."""
-    head, cells, counted = list(islice(rows, skipped)), 0, 0
+    head = list(islice(rows, skipped))
+    n_cells = 0
+    n_rows = 0
     for line, row in rows:
         limits.check_shape(0, len(row) - 1)  # one more may be a trailing separator
         head.append((line, row))
-        cells += len(row) + 1
-        counted += bool(row) and not COMMENT.match(row[0])
-        if counted == HEAD_ROWS or cells > _HEAD_CELLS:
+        n_cells += len(row) + 1
+        if row and not COMMENT.match(row[0]):
+            n_rows += 1
+        if n_rows == HEAD_ROWS or n_cells > _HEAD_CELLS:
             break
     return head
 
@@ -128,8 +146,13 @@ def _read_irregular(content: bytes, dialect: Dialect, layout: Layout) -> tuple[p
     """Write the rows again at one width, and read that."""
     even = io.StringIO()
     writer = csv.writer(even, lineterminator="\n")
-    short, doubled, rows = [], [], 0
-    needed = len(layout.names) - (layout.names[-1] == "") if layout.names else layout.width
+    short = []
+    doubled = []
+    n_rows = 0
+    n_added = 0
+    needed = layout.width
+    if layout.columns and not layout.columns[-1].name:
+        needed -= 1  # the header ends in a separator
     for line, row in islice(dialect.rows(content), layout.first_data_row, None):
         if len(row) < 2 and not "".join(row).strip():
             continue
@@ -147,7 +170,11 @@ def _read_irregular(content: bytes, dialect: Dialect, layout: Layout) -> tuple[p
         elif len(row) < needed:
             short.append(line)
         writer.writerow(row[: layout.width] + [""] * (layout.width - len(row)))
-        limits.check_shape(rows := rows + 1, layout.width)
+        n_rows += 1
+        n_added += layout.width - len(row)
+        limits.check_shape(n_rows, layout.width)
+        if n_added > max(_MAX_ADDED_CELLS, len(content)):
+            raise DataError(f"Most lines have far fewer than the table's {layout.width:,} fields. Check the separator.")
 
     notes = [
         f"{what} {count(len(lines), 'line')}: {joined([str(line) for line in lines])}."
@@ -158,7 +185,7 @@ def _read_irregular(content: bytes, dialect: Dialect, layout: Layout) -> tuple[p
         if lines
     ]
     rewritten = pa.py_buffer(even.getvalue().encode() or b"\n")
-    return _read_columns(rewritten, Dialect(",", '"', ""), layout.width, len(rewritten)), notes
+    return _read_columns(rewritten, Dialect(","), layout.width, len(rewritten)), notes
 
 
 def _read_columns(content: pa.Buffer, dialect: Dialect, width: int, block: int = 0) -> pa.Table:

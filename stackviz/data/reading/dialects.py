@@ -1,34 +1,52 @@
-"""How a text file separates and quotes its cells."""
+"""How a text file separates and quotes its cells. CleverCSV judges a sample of its lines."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec, module_from_spec
 from itertools import dropwhile, islice
+from typing import Any
 
 from stackviz.data import limits
-from stackviz.data.options import SEPARATORS, Options
-from stackviz.data.parsing.numbers import looks_like_number
-from stackviz.data.reading.layout import COMMENT, Row
-from stackviz.errors import DataError
+from stackviz.data.options import Options
+from stackviz.data.reading.headers import Row
+from stackviz.data.reading.layout import COMMENT, HEAD_ROWS
+from stackviz.data.reading.raw import Expected
 
-_SNIFFED_LINES, _SNIFFED_CHARACTERS = 80, 12_000
-_ONE_COMMA_NUMBER = re.compile(r"[-+]?\d[\d.]*,[\d.]*\d")
-_MARKUP = re.compile(r"\s*(?:[\[{]\s*[\[{]|\{\s*\"|<(?:\?xml|!doctype|html|table))", re.IGNORECASE)
+_MARKS = (",", ";", "\t", "|")
+_SAMPLED_LINES = 80
+_SAMPLED_CHARACTERS = 12_000
+_LINE_END = 300  # characters kept at each end of a long line: CleverCSV's time grows with the square of its length
+_QUOTED = re.compile(r'"[^"]*"')
+_PLAIN_MARK = re.compile(r"[;|\t]|(?<!\d),|,(?!\d)")  # between digits, a comma may be a decimal mark
+_LINED_UP = re.compile(r"\d\.?  +[-.\d]")
 
-csv.field_size_limit(limits.MAX_BYTES)  # the default refuses a cell of 128 KB
+
+def _own_csv_module() -> Any:
+    """A second instance of the csv parser, whose limit of 128 KB a cell can be lifted for us alone."""
+    spec: Any = find_spec("_csv")
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(limits.MAX_BYTES)
+    return module
+
+
+_CSV = _own_csv_module()
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """The characters that give a text its cells. An empty `quote` or `escape` means that there is none."""
+
     separator: str
-    quote: str
-    escape: str
+    quote: str = '"'
+    escape: str = ""
 
     def rows(self, content: bytes) -> Iterator[tuple[int, Row]]:
         """Each row of UTF-8 text, with the number of lines up to its end."""
-        reader = csv.reader(
+        reader = _CSV.reader(
             map(bytes.decode, io.BytesIO(content)),
             delimiter=self.separator,
             quotechar=self.quote or None,
@@ -47,55 +65,76 @@ def single_spaced(content: bytes) -> bytes:
     return content.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
 
 
-def find_dialect(content: bytes, options: Options) -> Dialect:
-    """CleverCSV's verdict on the top of UTF-8 text, within what the options leave open."""
+def find_dialect(content: bytes, options: Options, expected: Expected) -> Dialect:
+    """CleverCSV's verdict on the top of UTF-8 text, within what the options and the model leave open."""
     import clevercsv
 
-    lines = _sample(content, options.skip_rows)
-    candidates = [options.separator] if options.separator else _candidates(lines)
-    sample = re.sub(r"[ \t]+" if candidates == [" "] else " +", " ", "\n".join(lines))
-    if _MARKUP.match(sample):
-        raise DataError("The file holds JSON, HTML or XML, not a table of rows. Save it as CSV.")
+    lines = _top_lines(content, options.skip_rows)
+    sample = _sample(lines)
+    given = options.separator or _expected_separator(lines, content, expected)
+    candidates = [given] if given else _candidates(sample, expected)
+    text = re.sub(r"[ \t]+" if given == " " else " +", " ", "\n".join(sample))
+    found = clevercsv.Detector().detect(text, delimiters=candidates) if text else None
 
-    found = clevercsv.Detector().detect(sample, delimiters=candidates) if sample else None
-    separator = options.separator or (found and found.delimiter) or ","
     # Quotes may first appear below the sample, so the usual one holds unless another was seen.
     quote = "'" if found and found.quotechar == "'" else '"'
-    escape = "\\" if found and found.escapechar == "\\" else ""
-    return Dialect(separator, quote if options.quote is None else options.quote, escape)
+    return Dialect(
+        separator=given or (found and found.delimiter) or ",",
+        quote=quote if options.quote is None else options.quote,
+        escape="\\" if found and found.escapechar == "\\" else "",
+    )
 
 
-def _sample(content: bytes, skipped: int | None) -> list[str]:
+def _top_lines(content: bytes, skipped: int | None) -> list[str]:
+    """The first lines below any comments, without the blank ones."""
     text = (line.decode().strip(" \n").replace("\0", "") for line in islice(io.BytesIO(content), skipped, None))
-    lines: list[str] = []
-    for line in islice(dropwhile(COMMENT.match, filter(str.strip, text)), _SNIFFED_LINES):
-        if sum(len(kept) > 100_000 for kept in lines) > 1:
-            break  # CleverCSV is slow on very wide lines, and two of them tell enough
-        if len(lines) > 3 and sum(map(len, lines)) > _SNIFFED_CHARACTERS:
-            break
-        if '"' not in line:
-            limits.check_shape(0, max(map(line.count, ";\t|" if ";" in line or "\t" in line else ",|")))
+    lines = []
+    size = 0
+    for line in islice(dropwhile(COMMENT.match, filter(str.strip, text)), HEAD_ROWS):
         lines.append(line)
+        size += len(line)
+        if size > 200_000 and len(lines) > 3:
+            break
     return lines
 
 
-def _candidates(lines: list[str]) -> list[str]:
-    """Spaces also part the words of a sentence, so they need evidence to compete with another separator."""
-    marks = [mark for mark in SEPARATORS.values() if mark != " "]
-    rows = [re.sub(r'"[^"]*"', "x", line)[:2000] for line in lines[len(lines) // 2 :]]
-    if rows and all(len(re.findall(r"\d\.?  +(?=[-.\d])", row)) > 1 for row in rows):
-        return [" "]  # lined up with spaces, and perhaps a tab
-    usual = any(sum(mark in row for row in rows) >= 0.9 * len(rows) for mark in marks)
-    words = [word for row in rows for word in row.split(" ") if word]
-    numeric = sum(word[-1].isdigit() and looks_like_number(word) for word in words) > len(words) / 2
-    steady = {mark for mark in SEPARATORS.values() if _is_steady(mark, rows)}
-    unexplained = "".join(word for word in words if not _ONE_COMMA_NUMBER.fullmatch(word))
-    if " " in steady and len(words) > 2 * len(rows) and set(marks).isdisjoint(unexplained):
-        return [" "]
-    return marks if usual and not numeric and steady != {" "} else [*marks, " "]
+def _sample(lines: list[str]) -> list[str]:
+    sample: list[str] = []
+    for line in lines[:_SAMPLED_LINES]:
+        if len(line) > 2 * _LINE_END:
+            line = _QUOTED.sub('"x"', line)
+        if len(line) > 2 * _LINE_END:
+            line = line.replace('"x"', "x")
+            line = line[:_LINE_END] + line[_LINE_END:][-_LINE_END:]
+        sample.append(line)
+        if sum(map(len, sample)) > _SAMPLED_CHARACTERS:
+            break
+    return sample
 
 
-def _is_steady(mark: str, rows: list[str]) -> bool:
-    """Whether every row has the mark equally often."""
-    counts = {row.count(mark) for row in rows}
-    return len(counts) == 1 and 0 not in counts
+def _candidates(sample: list[str], expected: Expected) -> list[str]:
+    """Spaces also part the words of a sentence, so they compete only where the rows have no plainer separator."""
+    rows = [_QUOTED.sub("x", line) for line in sample[len(sample) // 2 :]]
+    marked = [row for row in rows if _PLAIN_MARK.search(row) and len(_LINED_UP.findall(row)) < 2]
+    too_many_words = expected.names and rows and len(rows[-1].split()) > len(expected.names)
+    return [*_MARKS] if len(marked) >= 0.9 * len(rows) or too_many_words else [*_MARKS, " "]
+
+
+def _expected_separator(lines: list[str], content: bytes, expected: Expected) -> str | None:
+    """The separator that reveals the model's column names or, without them, its number of columns."""
+    if not expected.names or not lines:
+        return None
+    marks = [mark for mark in (*_MARKS, " ") if any(mark in line for line in lines)]
+    found = {mark: max(expected.count_names(line.split(mark)) for line in lines) for mark in marks}
+    best = max(found, key=found.__getitem__, default=None)
+    if best and found[best] > 1:
+        return best
+    if expected.count_names(lines[:1]) and not any(mark in lines[0] for mark in _MARKS):
+        # One column, whose cells are whole lines.
+        return next((mark for mark in _MARKS if mark.encode() not in content), ",")
+    if expected.reading and (trained := expected.reading.separator):
+        last = _QUOTED.sub("x", lines[-1])
+        width = len(last.split(None if trained == " " else trained))
+        if width > 1 and expected.fits_width(width):
+            return trained
+    return None

@@ -1,8 +1,10 @@
 """A table as it was found, before its columns are given any meaning."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
@@ -35,6 +37,8 @@ class Reading(BaseModel):
     skip_rows: int | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    labelled: tuple[str, ...] = ()
+    """The columns of a Stata or SPSS file that were read as their value labels."""
     decimal: Decimal = "."
     decimal_known: bool = False
     """Whether the cells or the user settled `decimal`, rather than custom."""
@@ -73,6 +77,24 @@ class Expected:
     reading: Reading | None = None
     levels: frozenset[str] = frozenset()
 
+    def count_names(self, row: Iterable[str]) -> int:
+        """How many of `names` the row holds, whatever their case, spaces and punctuation."""
+        return len(self._keys.intersection(map(_key, row))) if self.names else 0
+
+    def fits_width(self, width: int) -> bool:
+        """Whether that many columns are the training table's, with or without its target."""
+        return width in (len(self.names), len(self.names) - 1)
+
+    @cached_property
+    def _keys(self) -> frozenset[str]:
+        return frozenset(map(_key, self.names))
+
+
+def _key(name: str) -> str:
+    if not any(map(str.isalpha, name)):
+        return name.strip(" \"'")  # 1.0 is not 10
+    return re.sub(r"[\W_]+", "", name).casefold()
+
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
@@ -88,3 +110,7 @@ class RawTable:
     """What the file declares a column to hold. "text" only says that it is no number: it may be a category."""
     roles: Mapping[str, Role] = field(default_factory=dict)
     """The columns that the file itself sets aside, as "ignored"."""
+
+    def amended(self, *notes: str, **reading: Any) -> "RawTable":
+        """A copy with further notes, and with these fields of `reading` set."""
+        return replace(self, reading=self.reading.model_copy(update=reading), notes=(*self.notes, *notes))

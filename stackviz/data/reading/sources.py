@@ -1,38 +1,52 @@
 """The first step of loading: any source to a `RawTable`."""
 
-import io
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from stackviz.data import limits
 from stackviz.data.builtin import BUILTINS
-from stackviz.data.names import placeholder, unique_names
 from stackviz.data.notes import quoted
 from stackviz.data.options import Options
 from stackviz.data.parsing.cells import is_text, matches, tidy, to_cells
 from stackviz.data.parsing.numbers import evident_decimal
-from stackviz.data.reading.archives import ZIP, unpack
+from stackviz.data.reading.archives import unpack
 from stackviz.data.reading.delimited import read_delimited
+from stackviz.data.reading.formats import find_format
 from stackviz.data.reading.raw import Expected, RawTable, Reading, Upload
+from stackviz.data.reading.typed import read_labelled, read_object, read_parquet
 from stackviz.data.reading.workbooks import read_workbook
 from stackviz.errors import DataError, SettingError
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Upload | NDArray[Any]
+if TYPE_CHECKING:
+    from narwhals.typing import IntoFrame
 
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+Source: TypeAlias = Union[
+    str, os.PathLike[str], Upload, pd.DataFrame, "IntoFrame", Mapping[str, Any], Sequence[Any], NDArray[Any]
+]
+
 _SAMPLED_CELLS = 5000
 
 
 def read(source: Source, options: Options | None = None, *, expected: Expected | None = None) -> RawTable:
-    """Find the table in a source. For new rows, `expected` tells what the training table was like."""
+    """Find the table in a source, without giving its columns a meaning yet.
+
+    Args:
+        source: A path, an `Upload`, a built-in name, a pandas, polars or Arrow table, a list of records,
+            a dict of columns or a 2-D array.
+        options: Corrections to the guesses. Only those in `READ_FIELDS` matter here.
+        expected: For new rows, what the training table was like.
+
+    >>> raw = read(Upload("pets.csv", b"Pets\\n\\nsize;kind\\n5,5;cat\\n9,1;dog\\n"))
+    >>> raw.reading.separator, raw.reading.skip_rows, raw.frame["size"].tolist()
+    (';', 2, ['5,5', '9,1'])
+    """
     options = options or Options()
     if isinstance(source, str) and source in BUILTINS:
         builtin = BUILTINS[source]
@@ -44,11 +58,9 @@ def read(source: Source, options: Options | None = None, *, expected: Expected |
     if isinstance(source, str | os.PathLike):
         source = _open(Path(source).expanduser())
     if isinstance(source, Upload):
-        raw = _from_bytes(source.name, source.content, options, expected.names if expected else ())
-    elif isinstance(source, pd.DataFrame):
-        raw = _from_frame("DataFrame", source, Reading(format="frame"))
+        raw = _read_file(source.name, source.content, options, expected or Expected())
     else:
-        raw = _from_array(source)
+        raw = read_object(source)
     return _with_decimal(raw, options)
 
 
@@ -64,59 +76,23 @@ def _open(path: Path) -> Upload:
         raise DataError(f"{str(path)!r} cannot be opened: {error.strerror}.") from None
 
 
-def _from_bytes(name: str, content: bytes, options: Options, expected: Sequence[str]) -> RawTable:
-    """The content decides the format, since file names often mislead."""
+def _read_file(name: str, content: bytes, options: Options, expected: Expected) -> RawTable:
     limits.check_bytes(len(content), name)
     content, compression = unpack(name, content)
     if compression and (unpack(name, content)[1] or content[257:262] == b"ustar"):
         raise DataError(f"{name!r} holds another archive. Unpack it and choose the table inside.")
     if not content:
         raise DataError(f"{name!r} is empty.")
-    if content.startswith((ZIP, _OLD_EXCEL)):
-        raw = read_workbook(name, content, options, expected)
-    elif content.startswith(b"PAR1") and b"\0" in content[:1000]:
-        raw = _from_parquet(name, content)
-    else:
+    format_ = find_format(name, content)
+    if format_ == "text":
         raw = read_delimited(name, content, options, expected)
-    return replace(raw, reading=raw.reading.model_copy(update={"compression": compression}))
-
-
-def _from_parquet(name: str, content: bytes) -> RawTable:
-    from pyarrow import parquet
-
-    try:
-        file = parquet.ParquetFile(io.BytesIO(content))
-        about = file.metadata
-        limits.check_shape(about.num_rows, about.num_columns)
-        size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-        limits.check_bytes(size, name, "unpacks to")
-        frame = file.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
-        raise DataError(f"{name!r} is damaged or cut short: it cannot be read as Parquet ({error}).") from None
-    # A named index is a column that pandas set aside; the rows of any file go by their numbers.
-    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    return _from_frame(name, frame, Reading(format="parquet"))
-
-
-def _from_array(source: object) -> RawTable:
-    array = np.asarray(source, dtype=None if isinstance(source, np.ndarray) else object)
-    if array.ndim != 2:
-        raise DataError(
-            "A table is a path, a built-in name, a DataFrame or a 2-D array with a row for each case; "
-            f"received {type(source).__name__} with {array.ndim} dimensions."
-        )
-    frame = pd.DataFrame(array, columns=[placeholder(at) for at in range(array.shape[1])]).infer_objects()
-    return _from_frame("array", frame, Reading(format="frame", header=False))
-
-
-def _from_frame(name: str, frame: pd.DataFrame, reading: Reading) -> RawTable:
-    limits.check_shape(*frame.shape)
-    written = [
-        " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
-        for label in frame.columns.tolist()
-    ]
-    names, notes = unique_names(written)
-    return RawTable(name, frame.set_axis(names, axis="columns"), reading, tuple(notes))
+    elif format_ == "excel":
+        raw = read_workbook(name, content, options, expected)
+    elif format_ == "parquet":
+        raw = read_parquet(name, content)
+    else:
+        raw = read_labelled(name, content, format_, expected)
+    return raw.amended(compression=compression)
 
 
 def _with_decimal(raw: RawTable, options: Options) -> RawTable:

@@ -1,7 +1,8 @@
 """Excel and OpenDocument workbooks. Cells become text, so that a sheet reads just like its CSV."""
 
 import io
-from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -9,12 +10,13 @@ from stackviz.data import limits
 from stackviz.data.notes import listed, quoted
 from stackviz.data.options import Options
 from stackviz.data.parsing.spellings import find
-from stackviz.data.reading.layout import HEAD_ROWS, build_frame, find_layout
-from stackviz.data.reading.raw import RawTable, Reading
+from stackviz.data.reading.layout import HEAD_ROWS, build_table, find_layout
+from stackviz.data.reading.raw import Expected, RawTable, Reading
 from stackviz.errors import DataError
 
 
-def read_workbook(name: str, content: bytes, options: Options, expected: Sequence[str]) -> RawTable:
+def read_workbook(name: str, content: bytes, options: Options, expected: Expected) -> RawTable:
+    """The table on the sheet that `options` names, or else on the likeliest one."""
     import python_calamine as calamine
 
     try:
@@ -29,9 +31,7 @@ def read_workbook(name: str, content: bytes, options: Options, expected: Sequenc
     if not loaded:
         raise DataError(f"{name!r} has no sheet with cells.")
 
-    # Cover sheets and legends come first as often as last, but are much smaller than the data.
-    largest = max(sheet.height * sheet.width for sheet in loaded)
-    sheet = next(sheet for sheet in loaded if sheet.height * sheet.width >= largest / 4)
+    sheet = _choose_sheet(loaded, expected)
     limits.check_shape(sheet.total_height, sheet.total_width)
     if not sheet.height:
         raise DataError(f"The sheet {quoted(sheet.name)} is empty.")
@@ -41,18 +41,29 @@ def read_workbook(name: str, content: bytes, options: Options, expected: Sequenc
     layout = find_layout(rows[: HEAD_ROWS + (options.skip_rows or 0)], options, expected)
     body = rows[layout.first_data_row :]
     columns = [pa.array([row[at] or None for row in body], pa.large_string()) for at in range(layout.width)]
-    frame, notes = build_frame(columns, layout)
-    if len(names) > 1 and not options.sheet:
-        others = listed(other for other in names if other != sheet.name)
-        notes.insert(0, f"Read the sheet {quoted(sheet.name)}. The workbook also has {others}.")
-    reading = Reading(
-        format="excel",
-        header=layout.names is not None,
-        skip_rows=layout.skip_rows,
-        sheet=sheet.name,
-        sheets=names,
-    )
-    return RawTable(name, frame, reading, tuple(notes))
+    raw = build_table(name, columns, layout, Reading(format="excel", sheet=sheet.name, sheets=names))
+    if len(names) == 1 or options.sheet:
+        return raw
+    others = listed(other for other in names if other != sheet.name)
+    return replace(raw, notes=(f"Read the sheet {quoted(sheet.name)}. The workbook also has {others}.", *raw.notes))
+
+
+def _choose_sheet(sheets: list[Any], expected: Expected) -> Any:
+    """The sheet with the model's columns, then that with the training sheet's name, then the first large one."""
+    if expected.names:
+        trained = expected.reading and expected.reading.sheet
+        fits = [(_count_names(sheet, expected), sheet.name == trained and sheet.height > 0) for sheet in sheets]
+        sheets = [sheet for sheet, fit in zip(sheets, fits, strict=True) if fit == max(fits)]
+    # Cover sheets and legends come first as often as last, but are much smaller than the data.
+    largest = max(sheet.height * sheet.width for sheet in sheets)
+    return next(sheet for sheet in sheets if sheet.height * sheet.width >= largest / 4)
+
+
+def _count_names(sheet: Any, expected: Expected) -> int:
+    """The most of the model's names in one row that has another below it. Having the target too earns nothing."""
+    rows = sheet.to_python(nrows=HEAD_ROWS)[:-1]
+    found = max((expected.count_names(map(_spell, row)) for row in rows), default=0)
+    return min(found, len(expected.names) - 1)
 
 
 def _spell(value: object) -> str:
