@@ -98,7 +98,7 @@ def _predict(command: ArgumentParser) -> None:
     add = command.add_argument
     add("model", metavar="MODEL", help="a file from `stackviz run --save` or the dashboard")
     add("data", metavar="DATA", help=_DATA)
-    add("-o", "--output", metavar="OUT.csv", help="where to write (default: standard output)")
+    add("-o", "--output", metavar="OUT", help="a .csv, .xlsx or .parquet file (default: CSV on standard output)")
     add("--each-learner", action="store_true", help="add each learner's prediction and probabilities")
     add("--ranked", action="store_true", help="put the likeliest rows first")
     _reading(command)
