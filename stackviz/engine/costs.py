@@ -1,5 +1,6 @@
 """First guesses at the time and memory that a plan's fits will take, from the learners' cost models."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,11 +19,14 @@ CGROUP = Path("/sys/fs/cgroup")
 
 
 class Costs:
+    """The guesses for one table and plan."""
+
     def __init__(self, table: Table, plan: Plan) -> None:
         self.table, self.plan = table, plan
         self._widths: dict[tuple[str, ...] | None, int] = {}
 
     def shape(self, member: ResolvedLearner, rows: int) -> Shape:
+        """The size of a learner's fit on this many rows, after preparation."""
         if (columns := member.columns) not in self._widths:
             self._widths[columns] = prepared_width(self.table.X if columns is None else self.table.X[list(columns)])
         return Shape(rows, self._widths[columns], self.table.n_outputs)
@@ -37,17 +41,26 @@ class Costs:
         shapes = [Shape(len(fold.inner_rows), n_columns, self.table.n_outputs) for fold in self.plan.all_folds]
         return sum(resolved.meta.seconds(len(resolved.members), shape) for shape in shapes)
 
-    def check_memory(self, members: Sequence[ResolvedLearner], workers: int) -> None:
-        """Refuse a run whose largest fit, on this many local workers at once, leaves no room for the predictions."""
+    def check_memory(self, members: Sequence[ResolvedLearner], workers: int, allowed: float = math.inf) -> None:
+        """Refuse a run whose largest fit, on this many local workers at once, leaves no room for the predictions.
+
+        `allowed` is a visitor's share in bytes, on a shared server.
+        """
         rows = self.plan.fits[self.plan.final.whole].size
         peaks = {member.name: member.memory(self.shape(member, rows)) for member in members}
-        predicted = sum(map(len, self.plan.predicted)) + 4 * len(self.table.y)  # stored, and a level's tables
-        needed = workers * max(peaks.values()) + 8 * predicted * self.table.n_outputs * len(members)
-        if needed > (free := available_memory()):
-            raise SettingError(
-                f"This run needs about {needed / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB is free. Use fewer "
-                f"workers, rows or learners: {max(peaks, key=peaks.__getitem__)} takes the most."
-            )
+        n_predicted = sum(map(len, self.plan.predicted)) + 4 * len(self.table.y)  # stored, and a fold's tables
+        needed = workers * max(peaks.values()) + 8 * n_predicted * self.table.n_outputs * len(members)
+        free = available_memory()
+        if needed <= min(free, allowed):
+            return
+        if allowed < free:
+            room = f"this server gives each visitor {allowed / 1e9:.1f} GB"
+        else:
+            room = f"{free / 1e9:.1f} GB is free"
+        raise SettingError(
+            f"This run needs about {needed / 1e9:.1f} GB of memory and {room}. Use fewer "
+            f"workers, rows or learners: {max(peaks, key=peaks.__getitem__)} takes the most."
+        )
 
 
 def available_memory() -> int:

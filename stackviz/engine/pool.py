@@ -1,110 +1,164 @@
-"""This machine's workers: private, warm joblib processes.
-
-Each has an executor of its own, so that killing one to cancel a fit disturbs no other.
-"""
+"""This machine's workers: warm joblib (loky) processes, each on a pipe of its own, so that one can be killed alone."""
 
 import atexit
-import gc
-import io
 import os
+import pickle
 import shutil
 import signal
 import sys
 import tempfile
-import time
 import weakref
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from multiprocessing import resource_tracker
+from multiprocessing import Pipe, resource_tracker
 from multiprocessing.util import Finalize
 from pathlib import Path
-from threading import Lock, Thread
+from threading import Lock
 from typing import Any
 from uuid import uuid4
 
 import joblib
 import psutil
-from cachetools import LRUCache, cached
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
+from joblib.externals.loky.backend import get_context
 
-from stackviz.engine.scheduler import Scheduler, WorkerLostError
-from stackviz.engine.threads import execute, hold_to_one_thread
+from stackviz.engine import worker
+from stackviz.engine.scheduler import Scheduler, WorkerLostError, name_of
+from stackviz.engine.threads import ONE_THREAD
 
-LARGEST_SENT = 256_000  # bytes; a larger table is shared as a memory-mapped file
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+MIN_MAPPED_BYTES = 256_000  # from this size on, workers share one memory-mapped copy of a table
 
-Parcel = tuple[str, bytes | Path]
+_starting = Lock()  # one process at a time, or one could inherit another's end of a pipe
+
+
+class TableFiles:
+    """Large tables as files in a private temporary folder, each for as long as its table lives."""
+
+    def __init__(self) -> None:
+        self._folder: Path | None = None
+        self._paths: weakref.WeakKeyDictionary[Any, Path] = weakref.WeakKeyDictionary()
+        self._lock = Lock()
+
+    def path(self, table: Any) -> Path | None:
+        """The table's file, written anew if it has been cleaned away. None if it is small, or there is no room."""
+        if table.bytes < MIN_MAPPED_BYTES:
+            return None
+        with self._lock, suppress(OSError):
+            if table not in self._paths or not self._paths[table].exists():
+                self._paths[table] = self._write(table)
+            return self._paths[table]
+        return None
+
+    def _write(self, table: Any) -> Path:
+        if self._folder is None or not self._folder.exists():
+            self._folder = Path(tempfile.mkdtemp(prefix=f"stackviz-tables-{os.getpid()}-"))
+            atexit.register(shutil.rmtree, self._folder, ignore_errors=True)
+        path = self._folder / uuid4().hex
+        try:
+            joblib.dump(table, path)
+        except OSError:
+            _remove(path)
+            raise
+        weakref.finalize(table, _remove, path)
+        return path
 
 
 class LocalWorker:
-    def __init__(self) -> None:
+    """One process, which is replaced when it dies."""
+
+    def __init__(self, files: TableFiles) -> None:
+        self._files = files
+        self._closed = False
         self._start()
-        # Inside a `multiprocessing` child, exit waits for child processes before loky would end them.
-        Finalize(None, lambda: self._executor.shutdown(kill_workers=True), exitpriority=20)
+        Finalize(None, self._close, exitpriority=20)  # `multiprocessing` waits for child processes at exit
 
-    def _start(self) -> None:
-        self._executor = ProcessPoolExecutor(1, initializer=_settle_in, initargs=(os.getpid(),), env=ONE_THREAD)
-        with _deaf_to_ctrl_c():
-            self._executor.submit(int)  # loky starts its process at the first task
+    def wait_until_ready(self) -> None:
+        """Return once the process has loaded its libraries."""
+        with self._replaced_if_lost():
+            if self._is_ready and self._connection.poll():  # an idle worker sends nothing, so it has died
+                self._replace()
+            if not self._is_ready:
+                self._connection.recv()
+                self._is_ready = True
 
-    def submit(self, call: bytes, table: Parcel) -> "Future[Any]":
-        try:
-            future: Future[Any] = self._executor.submit(_execute, call, table)
-        except BrokenProcessPool:  # it died since its last task
-            self._start()
-            return self.submit(call, table)
-        return future
+    def call(self, call: bytes, table: Any) -> bytes:
+        """Run a call. If the process lacks the table, it gets the file, or failing that a copy."""
+        with self._replaced_if_lost():
+            answer = self._ask(call, table, None)
+            if answer is None and (path := self._files.path(table)):
+                answer = self._ask(call, table, path)
+            if answer is None:
+                answer = self._ask(call, table, pickle.dumps(table, pickle.HIGHEST_PROTOCOL))
+        assert answer is not None
+        return answer
 
-    def result(self, future: "Future[Any]") -> Any:
-        try:
-            return future.result()
-        except BrokenProcessPool as error:
-            raise WorkerLostError from error
+    def memory(self) -> int:
+        """The bytes that the process has in memory."""
+        with suppress(psutil.Error):
+            return int(self._handle.memory_info().rss)
+        return 0
 
     def interrupt(self) -> None:
-        self._executor.shutdown(wait=False, kill_workers=True)
-        with suppress(RuntimeError):  # the interpreter is on its way out
+        """Kill the process, and any that a learner has started."""
+        with suppress(psutil.Error):
+            for process in (*self._handle.children(recursive=True), self._handle):
+                with suppress(psutil.Error):
+                    process.kill()
+
+    def _ask(self, call: bytes, table: Any, parcel: Path | bytes | None) -> bytes | None:
+        self._connection.send((call, name_of(table), parcel))
+        answer: bytes | None = self._connection.recv()
+        return answer
+
+    def _start(self) -> None:
+        with _starting, _deaf_to_ctrl_c():
+            self._connection, theirs = Pipe()
+            self._process = get_context("loky").Process(target=worker.serve, args=(theirs, os.getpid()), env=ONE_THREAD)
+            self._process.start()
+            theirs.close()
+            self._handle = psutil.Process(self._process.pid)
+        self._is_ready = False
+
+    def _replace(self) -> None:
+        if not self._closed:
+            self.interrupt()
+            self._process.join()
+            self._connection.close()
             self._start()
+
+    def _close(self) -> None:
+        self._closed = True
+        self.interrupt()
+
+    @contextmanager
+    def _replaced_if_lost(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, OSError) as error:
+            self._replace()
+            raise WorkerLostError from error
 
 
 class LocalBackend:
+    """A worker for each of this machine's cores."""
+
+    is_local = True
+
     def __init__(self) -> None:
-        self._parcels: weakref.WeakKeyDictionary[Any, Parcel] = weakref.WeakKeyDictionary()
-        self._lock = Lock()
+        self._files = TableFiles()
 
     def size(self) -> int:
-        return self._cores
-
-    @cached_property
-    def _cores(self) -> int:
-        return int(joblib.cpu_count())  # which honours affinity and a container's quota
+        """The number of cores, within this process's affinity and its container's quota."""
+        return self._n_cores
 
     def start_worker(self) -> LocalWorker:
+        """A worker whose process has begun to load its libraries."""
         remove_orphaned_folders()
-        return LocalWorker()
-
-    def share(self, table: Any) -> Parcel:
-        with self._lock:
-            if table not in self._parcels:
-                self._parcels[table] = self._pack(table)
-            return self._parcels[table]
-
-    def _pack(self, table: Any) -> Parcel:
-        name = uuid4().hex
-        if table.bytes < LARGEST_SENT:
-            joblib.dump(table, content := io.BytesIO())
-            return name, content.getvalue()
-        joblib.dump(table, path := self._folder / name)
-        weakref.finalize(table, _remove, path)
-        return name, path
+        return LocalWorker(self._files)
 
     @cached_property
-    def _folder(self) -> Path:
-        folder = Path(tempfile.mkdtemp(prefix=f"stackviz-tables-{os.getpid()}-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        return folder
+    def _n_cores(self) -> int:
+        return int(joblib.cpu_count())
 
 
 LOCAL = Scheduler(LocalBackend())
@@ -112,10 +166,11 @@ LOCAL = Scheduler(LocalBackend())
 
 def remove_orphaned_folders() -> None:
     """Clear the shared tables of any stackviz process that was killed."""
-    for folder in Path(tempfile.gettempdir()).glob("stackviz-tables-*-*"):
-        owner = folder.name.split("-")[2]
-        if owner.isdigit() and not psutil.pid_exists(int(owner)):
-            shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):  # there is no usable temporary folder
+        for folder in Path(tempfile.gettempdir()).glob("stackviz-tables-*-*"):
+            owner = folder.name.split("-")[2]
+            if owner.isdigit() and not psutil.pid_exists(int(owner)):
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -135,32 +190,3 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
 def _remove(path: Path) -> None:
     with suppress(OSError):  # Windows keeps a file while a worker maps it; it goes with the folder
         path.unlink()
-
-
-def _settle_in(parent: int) -> None:
-    Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    # loky takes growth of 300 MB for a leak and restarts the worker, but a mapped table alone can be more.
-    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
-    gc.disable()
-    hold_to_one_thread()
-    gc.freeze()  # loky collects every second, and need not walk the libraries each time
-    gc.enable()
-
-
-def _exit_with(parent: int) -> None:
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(parent)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    os._exit(1)
-
-
-@cached(LRUCache(4), key=lambda parcel: parcel[0])
-def _unpack(parcel: Parcel) -> Any:
-    _, content = parcel
-    return joblib.load(content, mmap_mode="r") if isinstance(content, Path) else joblib.load(io.BytesIO(content))
-
-
-def _execute(call: bytes, parcel: Parcel) -> Any:
-    return execute(call, _unpack(parcel))

@@ -1,4 +1,4 @@
-"""Decides where tasks run: in this process, on the local pool, or on a cluster."""
+"""Decides where work runs: in this process, on the local pool, or on a cluster."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -14,6 +14,7 @@ from stackviz.engine.scheduler import Outcomes, Scheduler, WorkItem
 from stackviz.engine.threads import one_thread
 from stackviz.engine.train import Table
 from stackviz.errors import LearnerError, SettingError
+from stackviz.learners.own_code import NotPortableError
 
 COLD_START = 2.0  # seconds before a new worker has imported scikit-learn
 TRIVIAL = 0.3  # seconds of work that nobody would want to cancel
@@ -21,11 +22,17 @@ TRIVIAL = 0.3  # seconds of work that nobody would want to cancel
 
 @dataclass(frozen=True)
 class Runner:
-    """`scheduler` is a Dask address, or a `Scheduler` to use whatever the size of the work."""
+    """Runs work items.
+
+    Args:
+        n_jobs: How many workers one run may use; -1 is all.
+        scheduler: A Dask address, or a `Scheduler` to use whatever the size of the work. Without one, small work
+            runs in this process.
+    """
 
     n_jobs: int = -1
     scheduler: str | Scheduler | None = None
-    _spent_alone: ClassVar[float] = 0.0
+    _spent_alone: ClassVar[float] = 0.0  # seconds of work that this process has done itself
 
     def __post_init__(self) -> None:
         if not hasattr(self.n_jobs, "__index__") or self.n_jobs == 0:
@@ -33,58 +40,82 @@ class Runner:
 
     @property
     def pool(self) -> Scheduler:
-        return cluster(self.scheduler) if isinstance(self.scheduler, str) else self.scheduler or LOCAL
+        """The scheduler that takes whatever does not run in this process."""
+        if isinstance(self.scheduler, str):
+            return cluster(self.scheduler)
+        return self.scheduler or LOCAL
 
     @property
     def width(self) -> int:
+        """How many workers a run uses."""
         return self.pool.width(self.n_jobs)
 
+    @property
+    def can_use_workers(self) -> bool:
+        """False inside a daemon process, which may not start others."""
+        return self.scheduler is not None or not current_process().daemon
+
     def run(self, work_items: Sequence[WorkItem], table: Table, progress: Progress, here: bool = False) -> Outcomes:
-        if here or not work_items or self._better_alone(sum(work_item.seconds for work_item in work_items)):
-            return self._alone(work_items, table, progress)
-        return self.pool.run(work_items, table, self.n_jobs, progress.stop)
+        """Yield each work item with its outcome, as they end. `here` keeps them in this process."""
+        if here or not work_items or self._is_better_alone(sum(work_item.seconds for work_item in work_items)):
+            return self._run_alone(work_items, table, progress)
+        return self._run_on_workers(work_items, table, progress)
 
     def gather(self, work_items: Sequence[WorkItem], table: Table, progress: Progress, here: bool = False) -> list[Any]:
-        """Every task's answer, in order. The first failure is raised under its learner's name."""
+        """Every work item's answer, in order. The first failure is raised under its learner's name."""
         answers = {}
-        with closing(
-            self.run(sorted(work_items, key=lambda work_item: -work_item.seconds), table, progress, here)
-        ) as outcomes:
+        longest_first = sorted(work_items, key=lambda work_item: -work_item.seconds)
+        with closing(self.run(longest_first, table, progress, here)) as outcomes:
             for work_item, outcome in outcomes:
                 if isinstance(outcome, Exception):
-                    raise LearnerError(
-                        {getattr(work_item.member, "name", work_item.member): cause_of(outcome)}
-                    ) from outcome
+                    name = getattr(work_item.member, "name", work_item.member)
+                    raise LearnerError({name: cause_of(outcome)}) from outcome
                 answers[work_item] = outcome
                 if not here:
                     progress.share = max(progress.share, len(answers) / len(work_items))
         return [answers[work_item] for work_item in work_items]
 
-    def _better_alone(self, seconds: float) -> bool:
+    def _is_better_alone(self, seconds: float) -> bool:
         """Start the pool only once it would pay: for this work, or for all that was done without it."""
         if self.scheduler is not None:
             return False
-        if self.width == 1 or current_process().daemon:  # a daemon may not start processes
+        if self.width == 1 or not self.can_use_workers:
             return True
-        return not LOCAL.workers and (seconds + Runner._spent_alone) * (1 - 1 / self.width) < COLD_START
+        saved = (seconds + Runner._spent_alone) * (1 - 1 / self.width)
+        return not LOCAL.workers and saved < COLD_START
 
-    def _alone(self, work_items: Sequence[WorkItem], table: Table, progress: Progress) -> Outcomes:
+    def _run_on_workers(self, work_items: Sequence[WorkItem], table: Table, progress: Progress) -> Outcomes:
+        left_behind = []
+        with closing(self.pool.run(work_items, table, self.n_jobs, progress.stop)) as outcomes:
+            for work_item, outcome in outcomes:
+                if isinstance(outcome, NotPortableError):
+                    left_behind.append(work_item)
+                else:
+                    yield work_item, outcome
+        yield from self._run_alone(left_behind, table, progress)
+
+    def _run_alone(self, work_items: Sequence[WorkItem], table: Table, progress: Progress) -> Outcomes:
         for work_item in work_items:
             progress.check()
             start = perf_counter()
-            try:
-                with one_thread():
-                    outcome = (
-                        work_item.function(work_item.member, table, *work_item.arguments)
-                        if work_item.needed()
-                        else None
-                    )
-            except Exception as error:  # reported by name, just as from a worker
-                outcome = error
-            Runner._spent_alone += perf_counter() - start
+            outcome = _outcome_of(work_item, table)
+            seconds = perf_counter() - start
+            Runner._spent_alone += seconds
+            self.pool.allowance.spend(seconds)
             yield work_item, outcome
 
 
 def cause_of(error: Exception) -> str:
+    """The first line of an error's text, or else the name of its type."""
     lines = str(error).strip().splitlines()
     return lines[0][:400] if lines else type(error).__name__
+
+
+def _outcome_of(work_item: WorkItem, table: Table) -> Any:
+    if not work_item.needed():
+        return None
+    try:
+        with one_thread():
+            return work_item.function(work_item.member, table, *work_item.arguments)
+    except Exception as error:  # reported by name, just as from a worker
+        return error

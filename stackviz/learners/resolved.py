@@ -6,7 +6,6 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-import cloudpickle
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
@@ -15,6 +14,7 @@ from stackviz.arrays import digest
 from stackviz.errors import SettingError
 from stackviz.learners.catalogue import CATALOGUE
 from stackviz.learners.entry import Entry, Settings, Shape
+from stackviz.learners.own_code import fingerprint
 from stackviz.learners.prepare import Preparation
 from stackviz.learners.stack import Learner, Stack
 from stackviz.task import Task
@@ -100,7 +100,7 @@ def resolve_learner(learner: Learner, seed: int, task: Task) -> ResolvedLearner:
         estimator = clone(learner.kind).set_params(**learner.settings)
         _recode_class_weights(estimator, task.classes)
         _fill_seeds(estimator, seed)
-        preparation, content = _preparation_for(estimator), cloudpickle.dumps(estimator)
+        preparation, content = _preparation_for(estimator), fingerprint(estimator)
     else:
         entry = CATALOGUE[learner.key]
         if not entry.installed:

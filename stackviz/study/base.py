@@ -140,9 +140,13 @@ class BaseStudy:
             failures,
         )
 
-    def estimate(self, stack: Stack | None = None, measured: bool = True) -> float:
-        """Seconds that `run` would take now. If `measured`, costly learners are timed on a sample first."""
-        return estimate(self._fitter, self.resolve(stack or self.default_stack), self.runner, measured)
+    def estimate(self, stack: Stack | None = None, measured: bool = True, progress: Progress | None = None) -> float:
+        """Seconds that `run` would take now.
+
+        If `measured`, costly learners are first timed on a sample, for a few seconds at most. `progress` cancels that.
+        """
+        resolved = self.resolve(stack or self.default_stack)
+        return estimate(self._fitter, resolved, self.runner, measured, progress or Progress())
 
     def resolve(self, stack: Stack) -> ResolvedStack:
         """The stack, checked against this table and made ready to train."""

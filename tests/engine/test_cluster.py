@@ -31,10 +31,13 @@ def on_cluster(client):
 def test_the_numbers_equal_a_local_runs_and_each_worker_gets_the_table_once(client):
     study = on_cluster(client)
     for stack in (QUICK, sv.Stack(["knn", "svm"], "logistic")):
+        client.amm.run_once()  # as it does every few seconds, dropping the copies that no task is waiting for
+        wait_for(lambda: sum(map(len, client.who_has().values())) <= 1)
         expected = study_of(blobs(300, 3), folds=3).run(stack).probabilities()
         pd.testing.assert_frame_equal(study.run(stack).probabilities(), expected, check_exact=True)
-    tables = [sum(str(key).startswith("Table") for key in keys) for keys in client.has_what().values()]
-    assert tables == [1, 1]
+    logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log)).values()
+    fetched = [key for log in logs for transfer in log for key in transfer["keys"] if str(key).startswith("Table")]
+    assert len(fetched) == 1  # the other worker got it from the client
 
 
 def test_cancel_drops_the_queue(client, tmp_path):

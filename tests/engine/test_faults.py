@@ -105,7 +105,7 @@ def test_a_fit_whose_worker_dies_twice_is_reported_and_finished_fits_are_kept(po
 
 
 def grow(_member, _table, size):
-    """Make this worker hold more memory, for as long as loky takes to notice."""
+    """Make this worker hold more memory, and keep it busy so that the other worker takes the next call."""
     sys.ballast = b"x" * size
     time.sleep(1.1 * bool(size))
     return os.getpid()
@@ -116,7 +116,7 @@ def test_a_worker_that_holds_much_memory_stays_warm(pool):
         work_items = [WorkItem(None, grow, "grow", (size,)) for _ in range(2)]
         return set(Runner(2, pool).gather(work_items, study_of(blobs()).table, sv.Progress()))
 
-    workers(0)  # loky measures growth from a worker's first task
+    workers(0)
     grown = workers(400_000_000)
     workers(0)
     assert not any(map(is_gone, grown))
@@ -247,13 +247,15 @@ def test_memory_stays_flat_over_200_experiments(pool):
 def test_ctrl_c_does_not_catch_a_worker_that_is_starting():
     code = """
 import os, signal, time
-from stackviz.engine.pool import LocalWorker
+from stackviz.engine.pool import LOCAL
 signal.signal(signal.SIGINT, lambda *_: None)
-workers = [LocalWorker(), LocalWorker()]
+workers = [LOCAL.backend.start_worker(), LOCAL.backend.start_worker()]
 for _ in range(40):
     os.killpg(0, signal.SIGINT)
     time.sleep(0.01)
-print([worker._executor.submit(abs, -1).result() for worker in workers])
+for worker in workers:
+    worker.wait_until_ready()  # which raises if it has died
+print("ready")
 """
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, start_new_session=True)
-    assert (ran.stdout, ran.stderr) == ("[1, 1]\n", "")
+    assert (ran.stdout, ran.stderr) == ("ready\n", "")
