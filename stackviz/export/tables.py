@@ -106,6 +106,8 @@ def _parquet(frame: pd.DataFrame) -> TableFile:
 
     columns = []
     for _, column in frame.items():
+        if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype != "str":
+            column = column.astype(object)  # Parquet has categories of text only
         try:
             columns.append(pa.array(column))
         except (pa.ArrowException, OverflowError):  # values of several types

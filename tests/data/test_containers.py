@@ -219,3 +219,13 @@ def test_a_failing_child_costs_only_its_upload(monkeypatch, program, limit, valu
     with pytest.raises(DataError, match=cause):
         read_upload(upload(gzip.compress(CLEAN.encode())))
     assert len(read_upload(upload(CLEAN)).frame) == 12  # small text needs no child
+
+
+def test_columns_lined_up_with_spaces_and_one_tab():
+    raw = read(upload(text(*(f'{at}.0   8   307.0   1\t"car {at}"' for at in range(12)))))
+    assert raw.frame.iloc[1].tolist() == ["1.0", "8", "307.0", "1", "car 1"]
+
+
+def test_long_prose_is_not_cut_at_its_commas():
+    stories = ["Well, it was a fine day, and so on." * (30 + at) for at in range(12)]
+    assert read(upload(text(*(f"{story}\t1" for story in stories)))).frame["column_1"].tolist() == stories

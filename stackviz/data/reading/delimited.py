@@ -21,7 +21,7 @@ from stackviz.data.reading.declarations import split_arff
 from stackviz.data.reading.dialects import Dialect, find_dialect, single_spaced
 from stackviz.data.reading.encodings import doubtful_word, find_encoding, to_utf8
 from stackviz.data.reading.formats import find_format
-from stackviz.data.reading.guards import MAY_BE_GUARDED, unguard
+from stackviz.data.reading.guards import may_have_guards, unguard, unguard_column
 from stackviz.data.reading.headers import Row
 from stackviz.data.reading.layout import COMMENT, HEAD_ROWS, Layout, build_table, closed_up, find_layout
 from stackviz.data.reading.raw import Expected, RawTable, Reading
@@ -79,8 +79,8 @@ def _read_text(name: str, text: bytes, options: Options, expected: Expected) -> 
         raise DataError(f"{swallowing} Close or remove it, or set quote to '' to read quotes as plain text.")
 
     columns = table.columns
-    if b"'" in content:
-        columns = [_unguarded(column) for column in columns]
+    if may_have_guards(content):
+        columns = [unguard_column(column) for column in columns]
         layout = replace(layout, columns=[replace(column, name=unguard(column.name)) for column in layout.columns])
         if not all(map(pa.ChunkedArray.equals, columns, table.columns)):
             notes.append("Apostrophes that kept a spreadsheet from reading cells as formulas were taken off.")
@@ -98,12 +98,6 @@ def _read_rows(
         if not (has_quotes and _has_padded_quotes(table, dialect)):
             return table, []
     return _read_irregular(content, dialect, layout)
-
-
-def _unguarded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pc.any(pc.match_substring_regex(column, MAY_BE_GUARDED)).as_py():
-        return column
-    return pa.chunked_array([[text and unguard(text) for text in column.to_pylist()]], column.type)
 
 
 def _has_quoted_numbers(content: bytes) -> bool:

@@ -21,6 +21,7 @@ _SAMPLED_CHARACTERS = 12_000
 _LINE_END = 300  # characters kept at each end of a long line: CleverCSV's time grows with the square of its length
 _QUOTED = re.compile(r'"[^"]*"')
 _PLAIN_MARK = re.compile(r"[;|\t]|(?<!\d),|,(?!\d)")  # between digits, a comma may be a decimal mark
+_PROSE_COMMA = re.compile(r"(?<=[^\W\d]),(?= )")
 _LINED_UP = re.compile(r"\d\.?  +[-.\d]")
 
 
@@ -73,7 +74,7 @@ def find_dialect(content: bytes, options: Options, expected: Expected) -> Dialec
     sample = _sample(lines)
     given = options.separator or _expected_separator(lines, content, expected)
     candidates = [given] if given else _candidates(sample, expected)
-    text = re.sub(r"[ \t]+" if given == " " else " +", " ", "\n".join(sample))
+    text = re.sub(r"[ \t]+" if candidates == [" "] else " +", " ", "\n".join(sample))
     found = clevercsv.Detector().detect(text, delimiters=candidates) if text else None
 
     # Quotes may first appear below the sample, so the usual one holds unless another was seen.
@@ -99,12 +100,13 @@ def _top_lines(content: bytes, skipped: int | None) -> list[str]:
 
 
 def _sample(lines: list[str]) -> list[str]:
+    """The lines to judge, with the long ones cut down to their ends."""
     sample: list[str] = []
     for line in lines[:_SAMPLED_LINES]:
         if len(line) > 2 * _LINE_END:
             line = _QUOTED.sub('"x"', line)
         if len(line) > 2 * _LINE_END:
-            line = line.replace('"x"', "x")
+            line = _PROSE_COMMA.sub("", line.replace('"x"', "x"))
             line = line[:_LINE_END] + line[_LINE_END:][-_LINE_END:]
         sample.append(line)
         if sum(map(len, sample)) > _SAMPLED_CHARACTERS:
@@ -115,7 +117,9 @@ def _sample(lines: list[str]) -> list[str]:
 def _candidates(sample: list[str], expected: Expected) -> list[str]:
     """Spaces also part the words of a sentence, so they compete only where the rows have no plainer separator."""
     rows = [_QUOTED.sub("x", line) for line in sample[len(sample) // 2 :]]
-    marked = [row for row in rows if _PLAIN_MARK.search(row) and len(_LINED_UP.findall(row)) < 2]
+    if rows and all(len(_LINED_UP.findall(row)) > 1 for row in rows):
+        return [" "]  # lined up with spaces, and perhaps a tab
+    marked = [row for row in rows if _PLAIN_MARK.search(row)]
     too_many_words = expected.names and rows and len(rows[-1].split()) > len(expected.names)
     return [*_MARKS] if len(marked) >= 0.9 * len(rows) or too_many_words else [*_MARKS, " "]
 

@@ -23,7 +23,7 @@ def find_encoding(name: str, content: bytes, expected: Expected) -> str:
     )
     if found["encoding"] is None:
         raise DataError(f"{name!r} is not text, Excel or Parquet. Save it as CSV, or give its encoding.")
-    if found["encoding"] in _LATIN_PAGES and _UTF8_ACCENT.search(content):
+    if found["encoding"] in _LATIN_PAGES and _UTF8_ACCENT.search(content, 0, chardet.DEFAULT_MAX_BYTES):
         raise DataError(f"{name!r} is not utf-8 text throughout: it mixes two encodings. Save it again in one.")
     return found["encoding"]
 

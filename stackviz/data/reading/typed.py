@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -32,21 +33,15 @@ def read_object(source: Any) -> RawTable:
 
 
 def read_parquet(name: str, content: bytes) -> RawTable:
-    """A Parquet file. Repeated text is stored once, so it is measured before it is written out for every row."""
+    """A Parquet file, with its types."""
     from pyarrow import parquet
 
     try:
         file = parquet.ParquetFile(io.BytesIO(content))
         about = file.metadata
         limits.check_shape(about.num_rows, about.num_columns)
-        groups = [about.row_group(at) for at in range(about.num_row_groups)]
-        limits.check_bytes(sum(group.total_byte_size for group in groups), name, "unpacks to")
-        chunks = [group.column(at) for group in groups for at in range(about.num_columns)]
-        repeated = {chunk.path_in_schema for chunk in chunks if _may_swell(chunk)}
-        table = parquet.ParquetFile(io.BytesIO(content), metadata=about, read_dictionary=repeated).read()
-        size = sum(_expanded_size(chunk) for column in table.columns for chunk in column.chunks)
-        limits.check_bytes(size, name, "unpacks to")
-        frame = (table.cast(file.schema_arrow) if repeated else table).to_pandas()
+        _check_parquet_size(name, content, about)
+        frame = file.read().to_pandas()
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"{name!r} is damaged or cut short: it cannot be read as Parquet ({error}).") from None
     # A named index is a column that pandas set aside; the rows of any file go by their numbers.
@@ -114,13 +109,39 @@ def _from_frame(name: str, frame: pd.DataFrame, reading: Reading) -> RawTable:
     return RawTable(name, frame.set_axis(names, axis="columns"), reading, tuple(notes))
 
 
-def _may_swell(chunk: Any) -> bool:
-    return bool(chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page)
+def _check_parquet_size(name: str, content: bytes, about: Any) -> None:
+    """Parquet stores a repeated text once, so measure it before every row gets its own copy."""
+    from pyarrow import parquet
+
+    groups = [about.row_group(at) for at in range(about.num_row_groups)]
+    limits.check_bytes(sum(group.total_byte_size for group in groups), name, "unpacks to")
+    chunks = [group.column(at) for group in groups for at in range(about.num_columns)]
+    doubtful = {
+        chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
+    }
+    if not doubtful:
+        return
+    file = parquet.ParquetFile(io.BytesIO(content), metadata=about, read_dictionary=doubtful)
+    most = 0.0
+    for at in range(len(groups)):  # a group's first row brings its whole dictionary along
+        for first in islice(file.iter_batches(1, [at], doubtful), 1):
+            most += groups[at].num_rows * sum(map(_longest_text, first.columns))
+    if most > limits.MAX_BYTES:
+        size = 0
+        for batch in file.iter_batches(columns=doubtful):
+            size += sum(map(_expanded_size, batch.columns))
+            limits.check_bytes(size, name, "unpacks to")
+
+
+def _longest_text(array: pa.Array) -> float:
+    """Infinite where the array does not tell."""
+    if not pa.types.is_dictionary(array.type):
+        return np.inf
+    return pc.max(pc.binary_length(array.dictionary)).as_py() or np.inf
 
 
 def _expanded_size(array: pa.Array) -> int:
-    """The bytes of text in an array once every row has its own copy."""
-    if pa.types.is_dictionary(array.type) and not pa.types.is_primitive(array.type.value_type):
+    if pa.types.is_dictionary(array.type):
         return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
     if pa.types.is_struct(array.type):
         return sum(map(_expanded_size, array.flatten()))
