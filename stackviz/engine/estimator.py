@@ -23,7 +23,9 @@ from stackviz.engine.assemble import TrainedStack, train_learners
 from stackviz.engine.meta_learners import CombinerMeta, ResolvedStack, TrainedLearnerMeta, side_by_side
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
-from stackviz.engine.train import Model, Table, joined, train
+from stackviz.engine.table import Table, joined
+from stackviz.engine.train import train
+from stackviz.engine.trained import Model, TrainedClassifier
 from stackviz.errors import DataError, LearnerError, SettingError
 from stackviz.learners.resolved import ResolvedLearner
 from stackviz.learners.stack import Features, Final
@@ -118,7 +120,9 @@ class StackingClassifier(ensemble.StackingClassifier):
     @_final_has("predict_proba")
     def predict_proba(self, X: Any) -> Floats:
         shown = self._shown(X)
-        return replace(self._meta, method=None).answer(shown)
+        return TrainedClassifier(self.final_estimator_, self.final_estimator_.classes_, len(self.classes_)).predict(
+            shown
+        )
 
     @_final_has("decision_function")
     def decision_function(self, X: Any) -> Any:

@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from stackviz.arrays import Floats, Ints
 from stackviz.engine.meta import as_features
 from stackviz.engine.meta_learners import ResolvedStack
-from stackviz.engine.train import Model, Table
+from stackviz.engine.table import Table
+from stackviz.engine.trained import Model, RawOutput
 from stackviz.errors import DataError
 
 FirstLayer = tuple[dict[str, list[Model]], Ints, list[Floats]]  # as `train_learners` returns it
@@ -46,7 +47,7 @@ def already_trained(resolved: ResolvedStack, table: Table, classes: Any) -> Firs
             present = np.arange(len(own))
         if len(own) > len(classes):
             raise DataError(f"{member.name!r} was trained on {len(own)} classes, and y has only {len(classes)}.")
-        models[member.name] = [Model(member.estimator, present, len(classes), method=member.method)]
+        models[member.name] = [Model(RawOutput(member.estimator, member.method or "predict", present, len(classes)))]
     predictions = [as_features(model.predict(table.X), resolved.features) for (model,) in models.values()]
     return models, np.arange(len(table.y)), predictions
 

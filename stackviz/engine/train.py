@@ -1,65 +1,24 @@
 """The one primitive. `train` is the only code that trains; `fit` trains, predicts and drops the model."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from threading import Lock
 from time import perf_counter
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
-from cachetools import LRUCache, cached
-from scipy import sparse
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
-from sklearn import config_context
-from sklearn.base import clone
-from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import has_fit_parameter
 
-from stackviz.arrays import Floats, Ints, digest, normalised, one_hot
-from stackviz.data import Dataset
+from stackviz.arrays import Floats, Ints
 from stackviz.engine.plan import RowSet, unpacked
-from stackviz.learners.prepare import Preparation, Preparer
+from stackviz.engine.prepared import Prepared, prepare
+from stackviz.engine.quiet import quietly
+from stackviz.engine.table import Table as Table
+from stackviz.engine.table import balancing_weights, joined
+from stackviz.engine.table import taken as taken
+from stackviz.engine.trained import Model as Model
+from stackviz.engine.trained import Predictor, RawOutput, TrainedClassifier, TrainedRegressor, Untrained
+from stackviz.learners.calibration import best_temperature, decision_scores
 from stackviz.learners.resolved import ResolvedLearner
-from stackviz.task import Task
-
-_PREPARING: WeakKeyDictionary[Preparer, tuple[float, float]] = WeakKeyDictionary()  # when each began and ended
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """All that a worker knows of the data. `key` names its content, if it has been hashed."""
-
-    X: Any
-    y: Any
-    task: Task
-    balanced: bool = False
-    weights: Floats | None = None
-    key: str = ""
-
-    @classmethod
-    def of(cls, data: Dataset, balanced: bool) -> "Table":
-        return cls(data.features, data.y, data.task, balanced, key=data.fingerprint)
-
-    @property
-    def n_outputs(self) -> int:
-        """The columns of a prediction."""
-        return self.task.n_outputs
-
-    @property
-    def bytes(self) -> int:
-        """Roughly."""
-        return 8 * int(np.prod(getattr(self.X, "shape", len(self.y))))
-
-    def row_weights(self, rows: Ints) -> Floats | None:
-        """Balanced weights count these rows alone: held-out labels must not reach a model even as counts."""
-        if self.balanced:
-            return np.asarray(_class_weights(self.y[rows])[self.y[rows]])
-        return None if self.weights is None else self.weights[rows]
+from stackviz.learners.target import TargetScale
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,169 +31,123 @@ class Fit:
     weights: Floats | None = None  # a meta learner's weight on each learner, if it has any
 
 
-@dataclass(eq=False)
-class Model:
-    """A trained learner with its preparation."""
+def train(learner: ResolvedLearner, table: Table, rows: Ints, extra: Floats | None = None) -> Model:
+    """Train one learner, with its preparation, on some rows of a table.
 
-    estimator: Any  # None when there was nothing to learn: one class, or no column that varies
-    present: Ints  # the classes that it saw
-    classes: int
-    preparer: Preparer | None = None
-    columns: tuple[str, ...] | None = None
-    method: str | None = None
-    temperature: float = 1.0
-    tilt: Floats | None = None  # class weights, for an estimator that takes none; without one, the class shares
+    Nothing of any other row reaches the model: not its label, and not its share in a median, a scale or a count.
 
-    def predict(self, X: Any, extra: Floats | None = None) -> Floats:
-        """(rows, classes) probabilities. `extra` columns go in front: they are a meta learner's input."""
-        X = _chosen(X, self.columns)
-        return self.answer(joined(extra, self.preparer.transform(X) if self.preparer else X))
+    Args:
+        learner: What to train. Its estimator is copied, never changed.
+        table: The data.
+        rows: The positions of the training rows.
+        extra: (n_rows, n_extra) columns to put in front of the table's own: a meta learner's input.
 
-    def answer(self, matrix: Any) -> Floats:
-        """`predict`, for rows that are already prepared."""
-        if self.estimator is not None and self.method:
-            raw = np.asarray(getattr(self.estimator, self.method)(matrix), dtype=float)
-            return raw[:, None] if raw.ndim == 1 else self._widened(raw, raw.min())
-        if self.estimator is None:
-            predictions = np.ones((matrix.shape[0], len(self.present)))
-        elif hasattr(self.estimator, "predict_proba"):
-            predictions = np.asarray(self.estimator.predict_proba(matrix), dtype=float)
-        elif hasattr(self.estimator, "decision_function"):
-            predictions = softmax(_scores(self.estimator, matrix) / self.temperature, axis=1)
-        else:
-            predictions = one_hot(self.estimator.predict(matrix), len(self.present))
-        if not np.isfinite(predictions).all():
-            raise ValueError("It gave probabilities that are not numbers.")
-        return self._widened(predictions if self.tilt is None else normalised(predictions * self.tilt), 0)
+    Returns:
+        A model whose `predict` gives (n_rows, n_outputs) probabilities, or numbers in the target's own units.
 
-    def _widened(self, predictions: Floats, absent: float) -> Floats:
-        """Give every class its own column, seen or not, so that columns never shift between fits."""
-        if len(self.present) == self.classes:
-            return predictions
-        wide = np.full((len(predictions), self.classes), absent, dtype=float)
-        wide[:, self.present] = predictions
-        return wide
+    >>> import pandas as pd
+    >>> from stackviz.learners.resolved import resolve_learner
+    >>> from stackviz.learners.stack import Learner
+    >>> from stackviz.task import Regression
+    >>> table = Table(pd.DataFrame({"x": [1.0, 2.0, 3.0]}), np.array([10.0, 20.0, 30.0]), Regression())
+    >>> nearest = resolve_learner(Learner("knn", n_neighbors=1), 0, table.task)
+    >>> train(nearest, table, rows=np.array([0, 1])).predict(table.X).tolist()
+    [[10.0], [20.0], [20.0]]
+    """
+    return _train(learner, table, rows, prepare(learner, table, rows), extra)
 
 
-def train(member: ResolvedLearner, table: Table, rows: Ints, extra: Floats | None = None) -> Model:
-    present, y = np.unique(table.y[rows], return_inverse=True)
-    model = Model(None, present, table.n_outputs, columns=member.columns, method=member.method)
-    prepare = _prepared_once if member.from_catalogue and table.key else _prepared
-    model.preparer, matrix = prepare(table, rows, member.preparation, member.columns)
-    matrix, weights, arguments = joined(extra, matrix), table.row_weights(rows), {}
-    if not member.method and (len(present) == 1 or (member.from_catalogue and _is_constant(matrix))):
-        model.tilt = np.bincount(y, weights).astype(float)
-        return model
-    if member.method == "predict":  # its answers are class codes, so they must be the table's own
-        y = present[y].astype(y.dtype)
-    if table.balanced and not has_fit_parameter(member.estimator, "sample_weight"):
-        model.tilt = _class_weights(y)
-    elif weights is not None:
-        arguments["sample_weight"] = weights
-    with _trusting(member):
-        model.estimator = clone(member.estimator)
-        model.estimator.fit(matrix, y, **arguments)
-        fitted = model.estimator
-        if not (member.method or hasattr(fitted, "predict_proba")) and hasattr(fitted, "decision_function"):
-            model.temperature = _temperature(member.estimator, matrix, y, arguments)
-    return model
+def fit(learner: ResolvedLearner, table: Table, rows: RowSet) -> Fit:
+    """Train on a row set's training rows, predict its other rows, and keep only the predictions.
 
-
-def fit(member: ResolvedLearner, table: Table, rows: RowSet) -> Fit:
-    start = perf_counter()
-    model = train(member, table, unpacked(rows.train))
+    Shared preparation is charged in full, or a learner's time would depend on which one went first.
+    """
+    training_rows = unpacked(rows.train)
+    training = prepare(learner, table, training_rows)
+    new = prepare(learner, table, unpacked(rows.predict), learned_on=training_rows)
+    started = perf_counter()
+    model = _train(learner, table, training_rows, training)
     trained = perf_counter()
-    with _trusting(member):
-        probabilities = model.predict(taken(table.X, unpacked(rows.predict)))
-    # Shared preparation is charged in full, or a learner's time would depend on which one went first.
-    began, ended = _PREPARING[model.preparer] if model.preparer else (start, start)
-    return Fit(probabilities, trained - start + (ended - began) * (ended < start), perf_counter() - trained)
+    with _context(learner):
+        predictions = model.predictor.predict(new.matrix)
+    return Fit(predictions, trained - started + training.seconds, perf_counter() - trained + new.seconds)
 
 
-def taken(X: Any, rows: Ints) -> Any:
-    return X.take(rows) if isinstance(X, pd.DataFrame) else _safe_indexing(X, rows)
+def _train(
+    learner: ResolvedLearner, table: Table, rows: Ints, prepared: Prepared, extra: Floats | None = None
+) -> Model:
+    if learner.method:
+        train_predictor = _train_raw
+    elif table.task == "regression":
+        train_predictor = _train_regressor
+    else:
+        train_predictor = _train_classifier
+    matrix = joined(extra, prepared.matrix)
+    y = table.y[rows]
+    weights = table.row_weights(rows)
+    if weights is not None and learner.from_catalogue:
+        counted = np.flatnonzero(weights)
+        matrix = taken(matrix, counted)
+        y = y[counted]
+        weights = weights[counted] / weights[counted].mean()  # so that their unit changes no penalty
+    with _context(learner):
+        return Model(train_predictor(learner, table, matrix, y, weights), prepared.preparer, learner.columns)
 
 
-def joined(extra: Floats | None, matrix: Any) -> Any:
-    if extra is None:
-        return matrix
-    if matrix is None:
-        return extra
-    return sparse.hstack([extra, matrix], format="csr") if sparse.issparse(matrix) else np.hstack([extra, matrix])
+def _train_regressor(learner: ResolvedLearner, table: Table, matrix: Any, y: Any, weights: Floats | None) -> Predictor:
+    if learner.from_catalogue and (_is_constant(y) or _is_constant(matrix)):
+        return Untrained(np.array([np.average(y, weights=weights)]))
+    target = TargetScale.learn(y, log=learner.log_target, standardise=learner.from_catalogue)
+    return TrainedRegressor(learner.fit(matrix, target.apply(y), weights), target)
 
 
-def _is_constant(matrix: Any) -> bool:
-    return isinstance(matrix, np.ndarray) and all((part == matrix[0]).all() for part in (matrix[-1], matrix))
+def _train_classifier(learner: ResolvedLearner, table: Table, matrix: Any, y: Any, weights: Floats | None) -> Predictor:
+    present, codes = np.unique(y, return_inverse=True)
+    if len(present) == 1 or (learner.from_catalogue and _is_constant(matrix)):
+        totals = np.bincount(y, weights, table.n_outputs)
+        return Untrained(totals / totals.sum())
+    class_weights = None
+    if table.balanced and table.weights is None and not learner.takes_weights:
+        class_weights = balancing_weights(codes)
+        weights = None
+    estimator = learner.fit(matrix, codes, weights)
+    temperature = 1.0
+    if not hasattr(estimator, "predict_proba") and hasattr(estimator, "decision_function"):
+        temperature = _temperature(learner, matrix, codes, weights)
+    return TrainedClassifier(estimator, present, table.n_outputs, temperature, class_weights)
 
 
-def _chosen(X: Any, columns: tuple[str, ...] | None) -> Any:
-    return X if columns is None else X[list(columns)] if columns else None
+def _train_raw(learner: ResolvedLearner, table: Table, matrix: Any, y: Any, weights: Floats | None) -> Predictor:
+    assert learner.method
+    if table.task == "regression":
+        return RawOutput(learner.fit(matrix, y, weights), learner.method)
+    present, codes = np.unique(y, return_inverse=True)
+    if learner.method == "predict":  # its answers are class codes, so they must be the table's own
+        codes = y
+    return RawOutput(learner.fit(matrix, codes, weights), learner.method, present, table.n_outputs)
 
 
-def _prepared(
-    table: Table, rows: Ints, preparation: Preparation, columns: tuple[str, ...] | None
-) -> tuple[Preparer | None, Any]:
-    if columns == ():
-        return None, None
-    X = taken(_chosen(table.X, columns), rows)
-    if preparation == "none":
-        return None, X
-    preparer, began = Preparer(preparation), perf_counter()
-    matrix = preparer.fit_transform(X, table.y[rows])
-    _PREPARING[preparer] = began, perf_counter()
-    return preparer, matrix
-
-
-# Learners that train on the same rows share the work. Users' estimators do not: they may write to their input.
-_prepared_once = cached(
-    LRUCache(200e6, getsizeof=lambda found: 1e6 + getattr(found[1], "nbytes", 0)),
-    key=lambda table, rows, *how: (table.key, digest(rows.tobytes()), *how),
-    lock=Lock(),
-)(_prepared)
-
-
-@contextmanager
-def _trusting(member: ResolvedLearner) -> Iterator[None]:
-    """Catalogue learners get checked settings and finite input, and users cannot act on their warnings."""
-    if not member.from_catalogue:
-        yield
-        return
-    with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        yield
-
-
-def _class_weights(y: Ints) -> Floats:
-    counts = np.bincount(y)
-    return np.asarray(len(y) / np.count_nonzero(counts) / np.maximum(counts, 1))
-
-
-def _scores(estimator: Any, matrix: Any) -> Floats:
-    scores = np.asarray(estimator.decision_function(matrix), dtype=float)
-    return np.column_stack([np.zeros(len(scores)), scores]) if scores.ndim == 1 else scores
-
-
-def _temperature(estimator: Any, matrix: Any, y: Ints, arguments: dict[str, Floats]) -> float:
+def _temperature(learner: ResolvedLearner, matrix: Any, y: Ints, weights: Floats | None) -> float:
     """The softmax temperature that best fits cross-predictions between two halves of the training rows."""
-    half = np.empty(len(y), dtype=int)
-    half[np.argsort(y, kind="stable")] = np.arange(len(y)) % 2
-    half[np.bincount(y)[y] == 1] = -1  # a class of one row trains both halves
-    sides = [(np.flatnonzero(half != side), np.flatnonzero(half == side)) for side in (0, 1)]
-    if not len(sides[0][1]):
+    halves = np.empty(len(y), dtype=int)
+    halves[np.argsort(y, kind="stable")] = np.arange(len(y)) % 2
+    halves[np.bincount(y)[y] == 1] = -1  # a class of one row trains both halves
+    held_out = [np.flatnonzero(halves == half) for half in (0, 1)]
+    if not all(map(len, held_out)):
         return 1.0
-    predictions = []
-    for known, held in sides:
-        model = clone(estimator).fit(taken(matrix, known), y[known], **{k: v[known] for k, v in arguments.items()})
-        predictions.append(_scores(model, taken(matrix, held)))
-    scores, held = np.vstack(predictions).T.copy(), np.concatenate([held for _, held in sides])
-    doubt = 1 / (len(held) + 2)  # as in Platt scaling: without it, separable halves ask for temperature 0
-    truth = (one_hot(y[held], len(scores)).T * (1 - doubt) + doubt / len(scores)) * (
-        arguments["sample_weight"][held] if arguments else 1
-    )
-    unit = scores.std() or 1.0
-    best = minimize_scalar(
-        lambda power: -(truth * log_softmax(scores / (unit * np.exp(power)), axis=0)).sum(),
-        bounds=(-6, 6),
-        options={"xatol": 0.01},
-    )
-    return float(unit * np.exp(best.x))
+    scores = []
+    for half, held in enumerate(held_out):
+        known = np.flatnonzero(halves != half)
+        estimator = learner.fit(taken(matrix, known), y[known], None if weights is None else weights[known])
+        scores.append(decision_scores(estimator, taken(matrix, held)))
+    rows = np.concatenate(held_out)
+    return best_temperature(np.vstack(scores), y[rows], None if weights is None else weights[rows])
+
+
+def _is_constant(values: Any) -> bool:
+    """Whether all rows are the same. The last row mostly settles it at once."""
+    return isinstance(values, np.ndarray) and all((part == values[0]).all() for part in (values[-1], values))
+
+
+def _context(learner: ResolvedLearner) -> AbstractContextManager[None]:
+    return quietly() if learner.from_catalogue else nullcontext()

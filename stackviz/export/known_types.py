@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from stackviz.engine import trained
 from stackviz.engine.assemble import TrainedStack
 from stackviz.engine.meta_learners import TrainedCombiner, TrainedLearnerMeta
-from stackviz.engine.train import Model
-from stackviz.learners import combiners, models, prepare
+from stackviz.learners import combiners, prepare
+from stackviz.learners.estimators import fitting, generative, kernel_ridge, svm
 from stackviz.learners.stack import Learner, Stack
 from stackviz.task import Classification
 
@@ -45,7 +46,7 @@ def known_types(trusted: Iterable[Trusted] = ()) -> list[str]:
     """Dotted names: stackviz's own trained parts, those of its libraries, and any that the user vouches for."""
     learners = [
         kind
-        for module in (combiners, models, prepare)
+        for module in (combiners, fitting, generative, kernel_ridge, svm, prepare, trained)
         for kind in vars(module).values()
         if isinstance(kind, type) and kind.__module__ == module.__name__
     ]
@@ -55,7 +56,6 @@ def known_types(trusted: Iterable[Trusted] = ()) -> list[str]:
         *learners,
         Learner,
         Stack,
-        Model,
         Classification,
         TrainedCombiner,
         TrainedLearnerMeta,

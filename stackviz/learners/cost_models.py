@@ -6,8 +6,8 @@ They need only be right about growth, since a long run's estimate is corrected b
 from math import ceil, log2, sqrt
 from typing import Any
 
-from stackviz.learners import models
 from stackviz.learners.entry import Settings, Shape
+from stackviz.learners.estimators import fitting, svm
 
 
 def logistic_seconds(shape: Shape, _: Settings) -> float:
@@ -15,12 +15,21 @@ def logistic_seconds(shape: Shape, _: Settings) -> float:
 
 
 def svm_seconds(shape: Shape, settings: Settings) -> float:
-    whole = models.holds_gram(shape.rows, settings["kernel"])
+    whole = svm.holds_gram(shape.rows, settings["kernel"])
     return 0.006 + shape.rows**2 * (3e-8 + shape.columns * 4e-11 if whole else 1.4e-8 + shape.columns * 2.2e-10)
 
 
 def svm_bytes(shape: Shape, settings: Settings) -> float:
-    return 16 * (shape.rows if models.holds_gram(shape.rows, settings["kernel"]) else models.LARGEST_GRAM) ** 2
+    return 16 * (shape.rows if svm.holds_gram(shape.rows, settings["kernel"]) else svm.MAX_GRAM_ROWS) ** 2
+
+
+def kernel_ridge_seconds(shape: Shape, settings: Settings) -> float:
+    centres = min(shape.rows, settings["n_centres"])
+    return float(0.003 + shape.rows * centres * (1e-8 + 6e-11 * (centres + shape.columns)) + 3e-10 * centres**3)
+
+
+def kernel_ridge_bytes(shape: Shape, settings: Settings) -> float:
+    return float(24 * shape.rows * min(shape.rows, settings["n_centres"]))
 
 
 def neighbours_seconds(shape: Shape, _: Settings) -> float:
@@ -42,7 +51,7 @@ def discriminant_bytes(shape: Shape, _: Settings) -> float:
 def tree_seconds(shape: Shape, settings: Settings) -> float:
     share: Any = settings.get("max_features")
     named: dict[Any, float] = {"sqrt": sqrt(shape.columns), "log2": log2(shape.columns + 1), None: shape.columns}
-    columns = named[share] if share in named else share * shape.columns
+    columns = named[share] if share in named else share if isinstance(share, int) else share * shape.columns
     depth = min(log2(shape.rows + 1) * 1.3, settings.get("max_depth") or 99)
     return float(5e-4 + shape.rows * depth * (columns * 4.5e-8 + shape.classes * 2e-9))
 
@@ -57,6 +66,10 @@ def forest_bytes(shape: Shape, settings: Settings) -> float:
     return float(settings["n_estimators"] * nodes * (64 + 8 * shape.classes) / 2)
 
 
+def extra_trees_bytes(shape: Shape, settings: Settings) -> float:
+    return 2 * forest_bytes(shape, settings)
+
+
 def boosting_seconds(shape: Shape, settings: Settings) -> float:
     rounds = min(settings.get("max_iter") or settings["n_estimators"], 40 + 1.2 * sqrt(shape.rows))
     depth = min(settings["max_depth"] or 6, 6)
@@ -66,7 +79,7 @@ def boosting_seconds(shape: Shape, settings: Settings) -> float:
 
 
 def network_seconds(shape: Shape, settings: Settings) -> float:
-    epochs = min(models.most_epochs(shape.rows), 22 if shape.rows >= models.MIN_TO_STOP else 100)
+    epochs = min(fitting.max_epochs(shape.rows), 22 if shape.rows >= fitting.MIN_ROWS_TO_STOP_NETWORK else 100)
     weights = settings["units"] * (shape.columns + settings["units"] * (settings["layers"] - 1) + shape.outputs)
-    batches = ceil(shape.rows / models.batch_size(shape.rows))
+    batches = ceil(shape.rows / fitting.batch_size(shape.rows))
     return float(epochs * (batches * (1.2e-4 + 4e-9 * weights) + shape.rows * (5e-7 + 1e-10 * weights)))

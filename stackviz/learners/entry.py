@@ -1,7 +1,8 @@
 """What the catalogue knows of one learner."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from numbers import Integral, Real
@@ -14,7 +15,7 @@ Settings = Mapping[str, Any]
 
 
 class Shape(NamedTuple):
-    """The size of one fit. `columns` are counted after preparation."""
+    """The size of one fit. `columns` are counted after preparation, and `classes` is 1 for regression."""
 
     rows: int
     columns: int
@@ -22,6 +23,7 @@ class Shape(NamedTuple):
 
     @property
     def cells(self) -> int:
+        """The size of the prepared matrix."""
         return self.rows * self.columns
 
     @property
@@ -32,7 +34,18 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Setting:
-    """One editable setting: one of `choices`, or a number from `low` to `high`, whole if `low` is."""
+    """One editable setting: one of `choices`, or a number from `low` to `high`, whole if `low` is.
+
+    Args:
+        name: What it is called in code.
+        label: What it is called on screen.
+        default: Its value when none is given.
+        low: The least number allowed; None if only the choices are.
+        high: The greatest.
+        choices: Values to offer.
+        unlimited: Whether None is allowed, meaning no limit.
+        counts: Whether a whole number is a count while a decimal is a share, so that 1 and 1.0 differ.
+    """
 
     name: str
     label: str
@@ -40,10 +53,13 @@ class Setting:
     low: float | None = None
     high: float | None = None
     choices: tuple[Any, ...] = ()
-    unlimited: bool = False  # None is allowed, and means no limit
+    unlimited: bool = False
+    counts: bool = False
 
     def checked(self, value: Any) -> Any:
-        """The value in its one spelling, so that 1 and 1.0 name the same fit."""
+        """The value in its one spelling, so that `C=1` and `C=1.0` name the same fit."""
+        if self.counts and isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
+            return int(value)
         if value in self.choices:
             return self.choices[self.choices.index(value)]
         if value is None and self.unlimited:
@@ -53,44 +69,88 @@ class Setting:
         whole = isinstance(self.low, int)
         if not isinstance(value, Integral if whole else Real) or not self.low <= float(value) <= self.high:
             kind = "a whole number" if whole else "a number"
-            raise SettingError(f"{self.name} must be {kind} from {self.low} to {self.high}; got {value!r}.")
+            counts = ", or a whole number of columns" if self.counts else ""
+            raise SettingError(f"{self.name} must be {kind} from {self.low} to {self.high}{counts}; got {value!r}.")
         return int(float(value)) if whole else float(value)
+
+
+SEED = Setting("random_state", "Seed", None, 0, 2**32 - 1, unlimited=True)
+LOG_TARGET = Setting("log_target", "Train on the target's logarithm", False, choices=(False, True))
+
+
+def _fit(estimator: Any, X: Any, y: Any, **arguments: Any) -> None:
+    estimator.fit(X, y, **arguments)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A catalogue learner. The dashboard, the command line and the docs are generated from these."""
+    """A catalogue learner for one task. The dashboard, the command line and the docs are generated from these.
+
+    Args:
+        key: Its name in code. The same key names the same family in both tasks.
+        title: Its name on screen.
+        description: One sentence on what it is.
+        preparation: How its columns are prepared.
+        build: Makes the estimator. It takes each of `settings` by name, apart from `log_target`.
+        settings: Those that pages offer first.
+        seconds: A guess at the time to train and predict once, on one ordinary core.
+        memory: A guess at the bytes that this takes beyond its input.
+        variants: What a search tries after the defaults, each under a few plain words that say what it is.
+        package: The library that it needs.
+        size: Given the estimator, X and y, the settings that suit these training rows.
+        fit: Fits the estimator, given it, X, y and any `sample_weight`.
+    """
 
     key: str
     title: str
     description: str
     preparation: Preparation
-    build: Callable[..., Any]  # takes every setting by name
+    build: Callable[..., Any]
     settings: tuple[Setting, ...]
-    seconds: Callable[[Shape, Settings], float]  # to train and predict once, on one ordinary core
-    memory: Callable[[Shape, Settings], float] = lambda shape, settings: 0  # bytes, beyond its input
-    variants: tuple[Settings, ...] = ()  # what a search tries after the defaults
+    seconds: Callable[[Shape, Settings], float]
+    memory: Callable[[Shape, Settings], float] = lambda shape, settings: 0
+    variants: Mapping[str, Settings] = field(default_factory=dict)
     package: str = "sklearn"
+    size: Callable[[Any, Any, Any], Settings] = lambda estimator, X, y: {}
+    fit: Callable[..., None] = _fit
 
     @property
     def installed(self) -> bool:
-        return find_spec(self.package) is not None
+        """Whether it can run here: its library is there, and imports."""
+        return self.problem is None
+
+    @property
+    def problem(self) -> str | None:
+        """Why it cannot run here, if it cannot."""
+        if find_spec(self.package) is None:
+            return f"{self.title} is not installed. Install it with: pip install {self.package}"
+        if cause := _import_error(self.package):
+            return f"{self.title} is installed but cannot be loaded ({cause}). Mend it, or choose another learner."
+        return None
 
     @property
     def version(self) -> str:
+        """That of its library."""
         return str(import_module(self.package).__version__)
 
     @property
     def defaults(self) -> dict[str, Any]:
+        """Each of `settings` at its default, by name."""
         return {setting.name: setting.default for setting in self.settings}
 
     def checked(self, given: Settings) -> dict[str, Any]:
-        """The given settings that differ from the defaults, each checked."""
+        """The given settings, each checked and in its one spelling."""
         known = {setting.name: setting for setting in (*self.settings, SEED)}
         if unknown := sorted(given.keys() - known.keys()):
             raise SettingError(f"{self.key} has no setting {unknown[0]!r}. It has: {', '.join(known)}.")
-        values = {name: known[name].checked(given[name]) for name in sorted(given)}
-        return {name: value for name, value in values.items() if value != known[name].default}
+        return {name: known[name].checked(given[name]) for name in sorted(given)}
 
 
-SEED = Setting("random_state", "Seed", None, 0, 2**32 - 1, unlimited=True)
+@cache
+def _import_error(package: str) -> str | None:
+    try:
+        import_module(package)
+    except Exception as error:  # each library has an error of its own for a missing system library
+        first_line = str(error).strip().partition("\n")[0]
+        return f"{type(error).__name__}: {first_line:.200}"
+    return None

@@ -1,149 +1,154 @@
-"""Turn typed columns into the matrix that a learner takes. All of it is learned from training rows only."""
+"""Learning how typed columns become the matrix that a learner takes. All of it comes from training rows only."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from scipy import sparse
 from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
+from sklearn.utils.extmath import randomized_svd
 
-from stackviz.arrays import Floats, Ints, one_hot, thinned
+from stackviz.arrays import Floats, Ints, thinned
+from stackviz.model import FrozenPreparer, Levels, Topics
+from stackviz.model.preparation import DATE_PARTS, N_HASHES, NgramCounter, ngram_counts, numeric_values, tf_idf
 
 # "named" is "plain" in a DataFrame, for users' estimators. "none" hands the input over untouched.
 Preparation = Literal["scaled", "plain", "named", "none"]
 
 MAX_LEVELS = 32  # one-hot columns for one category column
 MAX_RATES = 8  # classes whose rate describes the levels beyond those
-TEXT_WIDTH = 24
-FURTHEST = 8.0  # in standard deviations: one wild value must not decide every distance
-DATE_PARTS = ("month", "day", "day_of_week", "hour")
+N_TOPICS = 24  # columns for one text column
+MAX_TOPIC_TEXTS = 3000  # that the topics are learned from
 
 
-class Preparer:
-    """Imputes, encodes and, if asked, standardises. Numbers come first, in table order."""
+def learn_preparation(frame: pd.DataFrame, y: Any, count: NgramCounter = ngram_counts) -> tuple[FrozenPreparer, Floats]:
+    """Learn to impute, encode and standardise these rows.
 
-    def __init__(self, preparation: Preparation) -> None:
-        self.preparation = preparation
+    Args:
+        frame: The training rows' typed columns.
+        y: Their class codes, or their numbers as floats. Only categories of many levels use it.
+        count: What counts the n-grams of texts.
 
-    def fit_transform(self, frame: pd.DataFrame, y: Ints) -> Any:
-        kinds = _kinds(frame)
-        self.numbers, self.dates = kinds["number"], kinds["date"]
-        self.levels = {name: _Levels() for name in kinds["category"]}
-        self.texts = {name: _Text(frame[name]) for name in kinds["text"]}
-        values = self._values(frame)
-        gaps = np.isnan(values)
-        self.gappy = np.flatnonzero(gaps.any(axis=0))
-        self.medians = _medians(values, gaps.sum(axis=0))
-        encoded = [levels.fit_transform(frame[name], y) for name, levels in self.levels.items()]
-        amounts = self._amounts(frame, values, encoded)
-        self.centre, self.scale = amounts.mean(axis=0), amounts.std(axis=0)
-        self.scale[self.scale <= 1e-12 * np.abs(self.centre)] = 1  # constant, but for rounding
-        return self._matrix(amounts, gaps, encoded)
+    Returns:
+        The preparer in its "plain" style, and the matrix of these rows. There the rates of levels are cross-fitted,
+        so that a row's own target never shows in them.
 
-    def transform(self, frame: pd.DataFrame) -> Any:
-        values = self._values(frame)
-        encoded = [levels.transform(frame[name]) for name, levels in self.levels.items()]
-        return self._matrix(self._amounts(frame, values, encoded), np.isnan(values), encoded)
-
-    def _values(self, frame: pd.DataFrame) -> Floats:
-        numbers = frame if len(self.numbers) == frame.shape[1] else frame[self.numbers]
-        parts = [numbers.to_numpy(dtype=float, na_value=np.nan)]
-        for name in self.dates:
-            dates = frame[name]
-            days = (dates - pd.Timestamp(0, tz=dates.dt.tz)) / pd.Timedelta(days=1)
-            parts.append(np.column_stack([days, *(getattr(dates.dt, part) for part in DATE_PARTS)]))
-        return np.hstack(parts)
-
-    def _amounts(self, frame: pd.DataFrame, values: Floats, encoded: list[tuple[Floats, Floats]]) -> Floats:
-        """Every column that has a scale, as opposed to the zero-or-one flags."""
-        filled = np.where(np.isnan(values), self.medians, values)
-        topics = [text.transform(frame[name]) for name, text in self.texts.items()]
-        return np.hstack([filled, *(rates for _, rates in encoded), *topics])
-
-    def _matrix(self, amounts: Floats, gaps: Any, encoded: list[tuple[Floats, Floats]]) -> Any:
-        if self.preparation == "scaled":
-            amounts -= self.centre
-            amounts /= self.scale
-            amounts.clip(-FURTHEST, FURTHEST, out=amounts)
-        matrix = np.ascontiguousarray(np.hstack([amounts, gaps[:, self.gappy], *(hot for hot, _ in encoded)]))
-        if self.preparation != "named":
-            return matrix
-        derived = [f"derived__{i}" for i in range(len(self.numbers), matrix.shape[1])]
-        return pd.DataFrame(matrix, columns=[*map(str, self.numbers), *derived], copy=False)
+    >>> frame = pd.DataFrame({"age": [20, None, 40], "town": pd.Categorical(["Ayr", "Ayr", "Ely"])})
+    >>> learn_preparation(frame, np.array([0, 1, 0]))[1].tolist()
+    [[20.0, 0.0, 1.0, 0.0], [30.0, 1.0, 1.0, 0.0], [40.0, 0.0, 0.0, 1.0]]
+    """
+    kinds = _kinds(frame)
+    values = numeric_values(frame, kinds["number"], kinds["date"])
+    gaps = np.isnan(values)
+    medians = _medians(values, gaps.sum(axis=0))
+    categories = [_learn_levels(frame[name], y) for name in kinds["category"]]
+    texts = [_learn_topics(frame[name], count) for name in kinds["text"]]
+    rates = [own_rates for _, _, own_rates in categories]
+    topics = [text.transform(frame[text.column], count) for text in texts]
+    amounts = np.hstack([np.where(gaps, medians, values), *rates, *topics])
+    centre = amounts.mean(axis=0)
+    scale = amounts.std(axis=0)
+    scale[scale <= 1e-12 * np.abs(centre)] = 1  # constant, but for rounding
+    preparer = FrozenPreparer(
+        style="plain",
+        numbers=tuple(kinds["number"]),
+        dates=tuple(kinds["date"]),
+        levels=tuple(levels for levels, _, _ in categories),
+        texts=tuple(texts),
+        medians=medians,
+        gappy=np.flatnonzero(gaps.any(axis=0)),
+        centre=centre,
+        scale=scale,
+    )
+    return preparer, preparer.plain_matrix(amounts, gaps, [codes for _, codes, _ in categories])
 
 
 def prepared_width(frame: pd.DataFrame) -> int:
-    """About how many columns a `Preparer` makes of these."""
+    """About how many columns preparation makes of these."""
     kinds = _kinds(frame)
     levels = sum(min(frame[name].nunique(), MAX_LEVELS) for name in kinds["category"])
     dates = len(kinds["date"]) * (len(DATE_PARTS) + 1)
-    return int(len(kinds["number"]) + levels + dates + len(kinds["text"]) * TEXT_WIDTH)
+    return int(len(kinds["number"]) + levels + dates + len(kinds["text"]) * N_TOPICS)
 
 
-def _kinds(frame: pd.DataFrame) -> dict[str, list[Any]]:
-    kinds: dict[str, list[Any]] = {"number": [], "date": [], "category": [], "text": []}
+def text_columns(frame: pd.DataFrame) -> list[Hashable]:
+    """The names of the columns that are prepared as free text."""
+    return _kinds(frame)["text"]
+
+
+class CountedTexts:
+    """The n-grams of all of a table's texts, counted once. Counting learns nothing, so any rows may share it."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        columns = [frame[name].dropna().to_numpy(dtype=object) for name in text_columns(frame)]
+        self._texts = pd.Index(np.concatenate([[""], *columns], dtype=object), dtype=object).unique()
+        self._counts = ngram_counts(self._texts.tolist()).astype(np.float32)
+
+    @property
+    def nbytes(self) -> int:
+        """Its size, roughly."""
+        return int(8 * self._counts.nnz)
+
+    def __call__(self, texts: Sequence[str]) -> Any:
+        """`ngram_counts` for some of the table's texts."""
+        return self._counts[self._texts.get_indexer(pd.Index(texts, dtype=object))]
+
+
+def _kinds(frame: pd.DataFrame) -> dict[str, list[Hashable]]:
+    kinds: dict[str, list[Hashable]] = {"number": [], "date": [], "category": [], "text": []}
     for name, dtype in zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True):
         if isinstance(dtype, pd.CategoricalDtype):
             kinds["category"].append(name)
+        elif dtype.kind in "fiub":
+            kinds["number"].append(name)
         else:
-            kinds["number" if dtype.kind in "fiub" else "date" if dtype.kind == "M" else "text"].append(name)
+            kinds["date" if dtype.kind == "M" else "text"].append(name)
     return kinds
 
 
-def _medians(values: Floats, gaps: Ints) -> Floats:
+def _medians(values: Floats, n_gaps: Ints) -> Floats:
     """Each column's median, 0 for an empty one. Gaps sort last, so one sort beats `nanmedian`'s loop."""
-    ordered, present = np.sort(values, axis=0), len(values) - gaps
+    ordered = np.sort(values, axis=0)
+    n_present = len(values) - n_gaps
     columns = np.arange(values.shape[1])
-    middles: Floats = (ordered[(present - 1) // 2, columns] + ordered[present // 2, columns]) / 2
+    middles: Floats = (ordered[(n_present - 1) // 2, columns] + ordered[n_present // 2, columns]) / 2
     return np.nan_to_num(middles)
 
 
-class _Levels:
-    """One category column: flags for its commonest levels and, if it has more, each level's class rates."""
-
-    def fit_transform(self, column: pd.Series, y: Ints) -> tuple[Floats, Floats]:
-        counts = np.bincount(column.cat.codes.to_numpy() + 1)[1:]
-        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        self.known = column.cat.categories[order].tolist()
-        self.rates = None
-        if len(self.known) <= MAX_LEVELS:
-            return self.transform(column)
-        codes = self._codes(column)
-        by_size = np.argsort(np.argsort(-np.bincount(y), kind="stable"))
-        # Cross-fitted, so that a row's own label never shows in its rates.
-        self.rates = TargetEncoder(cv=KFold(5, shuffle=True, random_state=0))
-        return self._flags(codes), self.rates.fit_transform(codes[:, None], np.minimum(by_size[y], MAX_RATES))
-
-    def transform(self, column: pd.Series) -> tuple[Floats, Floats]:
-        codes = self._codes(column)
-        rates = np.empty((len(codes), 0)) if self.rates is None else self.rates.transform(codes[:, None])
-        return self._flags(codes), rates
-
-    def _codes(self, column: pd.Series) -> Ints:
-        """Each row's level by rank of frequency; -1 for a gap or an unseen level, which raises no flag."""
-        places = pd.Index(self.known, dtype=object).get_indexer(column.cat.categories)
-        return np.asarray(np.append(places, -1)[column.cat.codes.to_numpy()])
-
-    def _flags(self, codes: Ints) -> Floats:
-        return one_hot(codes, min(len(self.known), MAX_LEVELS))
+def _learn_levels(column: pd.Series, y: Any) -> tuple[Levels, Ints, Floats]:
+    """A category column's levels, with each row's place among them and its cross-fitted rates."""
+    values: Any = column.array
+    counts = np.bincount(values.codes.astype(int) + 1, minlength=len(values.categories) + 1)[1:]
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    places = np.full(len(counts) + 1, -1)
+    places[commonest] = np.arange(len(commonest))
+    codes = places[values.codes]
+    rates = np.empty((len(commonest) + 1, 0))
+    row_rates = np.empty((len(codes), 0))
+    if len(commonest) > MAX_LEVELS:
+        target_type = "continuous" if y.dtype.kind == "f" else "auto"
+        encoder = TargetEncoder(target_type=target_type, cv=KFold(5, shuffle=True, random_state=0))
+        row_rates = encoder.fit_transform(codes[:, None], y if target_type == "continuous" else _by_size(y))
+        rates = encoder.transform(np.append(np.arange(len(commonest)), -1)[:, None])
+    names = values.categories.tolist()
+    known = tuple(names[place] for place in commonest)
+    return Levels(column=column.name, known=known, n_flags=min(len(known), MAX_LEVELS), rates=rates), codes, row_rates
 
 
-class _Text:
-    """One free-text column as the main directions of its character n-grams."""
+def _by_size(y: Ints) -> Ints:
+    """Classes numbered from the largest, with the smallest sharing one number."""
+    ranks = np.argsort(np.argsort(-np.bincount(y), kind="stable"))
+    return np.asarray(np.minimum(ranks[y], MAX_RATES))
 
-    def __init__(self, column: pd.Series) -> None:
-        texts = np.append(column.dropna().unique().astype(object), ["", " a"])  # the SVD needs two rows
-        self.encoder = make_pipeline(
-            HashingVectorizer(
-                analyzer="char_wb", ngram_range=(3, 4), n_features=2**13, alternate_sign=False, norm=None
-            ),
-            TfidfTransformer(sublinear_tf=True),
-            TruncatedSVD(min(TEXT_WIDTH, len(texts)), n_iter=2, random_state=0),
-        ).fit(texts[thinned(np.arange(len(texts)), 3000)])
 
-    def transform(self, column: pd.Series) -> Floats:
-        codes, texts = pd.factorize(column.fillna(""))
-        return np.asarray(self.encoder.transform(texts.tolist())[codes])
+def _learn_topics(column: pd.Series, count: NgramCounter) -> Topics:
+    """The main directions of a text column's character n-grams."""
+    texts = np.append(column.dropna().unique().astype(object), "")
+    counts = sparse.csr_array(count(texts[thinned(np.arange(len(texts)), MAX_TOPIC_TEXTS)].tolist()))
+    n_texts_with = np.bincount(counts.indices, minlength=N_HASHES)
+    idf = np.log((1 + counts.shape[0]) / (1 + n_texts_with)) + 1
+    weighted = tf_idf(counts, idf).astype(np.float32)
+    directions = randomized_svd(weighted, min(N_TOPICS, len(texts)), n_iter=2, random_state=0)[2]
+    return Topics(column=column.name, idf=idf, directions=np.ascontiguousarray(directions.T))

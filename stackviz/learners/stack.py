@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from stackviz.errors import SettingError
-from stackviz.learners.catalogue import CATALOGUE
+from stackviz.learners.catalogue import CATALOGUE, checked_settings
 from stackviz.learners.combiners import COMBINERS, combiners_for
 from stackviz.task import Task
 
@@ -19,7 +19,7 @@ Final = Literal["refit", "average"]
 class Learner:
     """A catalogue learner with its own settings, such as `Learner("forest", n_estimators=300)`.
 
-    `columns` limits it to some of the table's columns. In place of a key it takes any scikit-learn classifier.
+    `columns` limits it to some of the table's columns. In place of a key it takes any scikit-learn estimator.
     """
 
     kind: Any
@@ -33,9 +33,9 @@ class Learner:
         if isinstance(kind, str):
             if kind not in CATALOGUE:
                 raise SettingError(f"There is no learner {kind!r}. Choose from: {', '.join(CATALOGUE)}.")
-            settings = CATALOGUE[kind].checked(settings)
+            settings = checked_settings(kind, settings)
         elif isinstance(kind, type) or not (hasattr(kind, "fit") and hasattr(kind, "get_params")):
-            raise SettingError(f"A learner is a catalogue key or a scikit-learn classifier object; got {kind!r}.")
+            raise SettingError(f"A learner is a catalogue key or a scikit-learn estimator object; got {kind!r}.")
         if columns is not None:
             columns = (columns,) if isinstance(columns, str) else tuple(columns)
         vars(self).update(kind=kind, name=name, columns=columns, settings=settings)

@@ -1,6 +1,6 @@
 """From typed columns to the matrix that a learner takes, with everything already learned from training rows."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -17,6 +17,9 @@ from stackviz.model.parts import Indexes, Matrix, Part, Vector, require, require
 DATE_PARTS = ("month", "day", "day_of_week", "hour")
 N_HASHES = 2**13
 FURTHEST = 8.0  # in standard deviations: one wild value must not decide every distance
+
+
+NgramCounter = Callable[[Sequence[str]], Any]  # `ngram_counts`, or something that has its answers at hand
 
 
 class Levels(Part):
@@ -40,12 +43,13 @@ class Levels(Part):
 
     def codes(self, values: pd.Series) -> Ints:
         """Each row's place among the known levels; -1 for a gap or a new level."""
-        places = self._index.get_indexer(values.cat.categories)
-        return np.asarray(np.append(places, -1)[values.cat.codes.to_numpy()])
+        categorical: Any = values.array
+        places = [self._places.get(level, -1) for level in categorical.categories.tolist()]
+        return np.asarray(np.array([*places, -1])[categorical.codes])
 
     @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.known, dtype=object, tupleize_cols=False)
+    def _places(self) -> dict[Hashable, int]:
+        return {level: place for place, level in enumerate(self.known)}
 
 
 def ngram_counts(texts: Sequence[str]) -> Any:
@@ -54,6 +58,13 @@ def ngram_counts(texts: Sequence[str]) -> Any:
         analyzer="char_wb", ngram_range=(3, 4), n_features=N_HASHES, alternate_sign=False, norm=None
     )
     return hasher.transform(texts)
+
+
+def tf_idf(counts: Any, idf: Floats) -> Any:
+    """Sparse n-gram counts, damped by the logarithm, weighted by `idf` and scaled to rows of length 1."""
+    weighted = counts.astype(float)
+    weighted.data = (np.log(weighted.data) + 1) * idf[weighted.indices]
+    return normalize(weighted, copy=False)
 
 
 class Topics(Part):
@@ -68,16 +79,10 @@ class Topics(Part):
         require(len(self.idf) == len(self.directions) == N_HASHES, "a text column has the wrong number of n-grams")
         return self
 
-    def transform(self, values: pd.Series) -> Floats:
+    def transform(self, values: pd.Series, count: NgramCounter = ngram_counts) -> Floats:
         """(n_rows, n_topics)."""
         codes, texts = pd.factorize(values.fillna(""))
-        return np.asarray(self.project(ngram_counts(texts.tolist()))[codes])
-
-    def project(self, counts: Any) -> Floats:
-        """`transform`, for texts whose `ngram_counts` are at hand."""
-        weighted = counts.astype(float)
-        weighted.data = (np.log(weighted.data) + 1) * self.idf[weighted.indices]
-        return np.asarray(normalize(weighted, copy=False) @ self.directions)
+        return np.asarray((tf_idf(count(texts.tolist()), self.idf) @ self.directions)[codes])
 
 
 def numeric_values(frame: pd.DataFrame, numbers: Sequence[Hashable], dates: Sequence[Hashable]) -> Floats:
@@ -138,24 +143,28 @@ class FrozenPreparer(Part):
             **{text.column: "text" for text in self.texts},
         }
 
-    def transform(self, frame: pd.DataFrame) -> Any:
+    def transform(self, frame: pd.DataFrame, count: NgramCounter = ngram_counts) -> Any:
         """The (n_rows, width) matrix for these rows."""
         values = numeric_values(frame, self.numbers, self.dates)
         gaps = np.isnan(values)
         codes = [levels.codes(frame[levels.column]) for levels in self.levels]
         rates = [levels.rates[own] for levels, own in zip(self.levels, codes, strict=True)]
-        topics = [text.transform(frame[text.column]) for text in self.texts]
+        topics = [text.transform(frame[text.column], count) for text in self.texts]
         amounts = np.hstack([np.where(gaps, self.medians, values), *rates, *topics])
-        return self.matrix(amounts, gaps, codes)
+        return self.styled(self.plain_matrix(amounts, gaps, codes))
 
-    def matrix(self, amounts: Floats, gaps: Any, codes: Sequence[Ints]) -> Any:
-        """The last stage of `transform`, which training shares. It overwrites `amounts`."""
+    def plain_matrix(self, amounts: Floats, gaps: Any, codes: Sequence[Ints]) -> Floats:
+        """The amounts, with the flags of gaps and levels beside them. Training shares this stage."""
+        flags = [one_hot(own, levels.n_flags) for levels, own in zip(self.levels, codes, strict=True)]
+        return np.ascontiguousarray(np.hstack([amounts, gaps[:, self.gappy], *flags]))
+
+    def styled(self, matrix: Floats) -> Any:
+        """A plain matrix, which is overwritten, in this preparer's style."""
         if self.style == "scaled":
+            amounts = matrix[:, : len(self.centre)]
             amounts -= self.centre
             amounts /= self.scale
             amounts.clip(-FURTHEST, FURTHEST, out=amounts)
-        flags = [one_hot(own, levels.n_flags) for levels, own in zip(self.levels, codes, strict=True)]
-        matrix = np.ascontiguousarray(np.hstack([amounts, gaps[:, self.gappy], *flags]))
         if self.style != "named":
             return matrix
         derived = [f"derived__{place}" for place in range(len(self.numbers), matrix.shape[1])]

@@ -44,10 +44,10 @@ def search(study: BaseStudy, learners: Iterable[Any] | None, progress: Progress)
 
 def candidates() -> list[Learner]:
     """The promising learners, then their tuned variants, then the rest of the catalogue."""
-    first = [key for key in PROMISING if key in installed()]
-    variants = [[Learner(key, **settings) for settings in CATALOGUE[key].variants] for key in first]
+    first = [key for key in PROMISING if key in installed("classification")]
+    variants = [[Learner(key, **settings) for settings in CATALOGUE[key].variants.values()] for key in first]
     tuned = [learner for row in zip_longest(*variants) for learner in row if learner]
-    return [*map(Learner, first), *tuned, *(Learner(key) for key in installed() if key not in first)]
+    return [*map(Learner, first), *tuned, *(Learner(key) for key in installed("classification") if key not in first)]
 
 
 def find(

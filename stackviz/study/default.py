@@ -13,7 +13,11 @@ MANY = 8  # classes; boosting grows a tree for each in every round
 
 def default_stack(data: Dataset) -> tuple[Stack, str]:
     """The stack, and a sentence on why."""
-    learners, why = _chosen(len(data), prepared_width(data.features), len(data.classes))
+    if data.task == "regression":
+        learners = ["linear", "kernel_ridge", Learner("extra_trees", n_estimators=50), "boosting"]
+        why = f"{len(data):,} rows"
+    else:
+        learners, why = _chosen(len(data), prepared_width(data.features), len(data.classes))
     stack = Stack(learners)
     return stack, f"The default stack is {stack}, chosen for {why}."
 

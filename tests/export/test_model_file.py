@@ -70,7 +70,7 @@ def test_the_first_format_still_loads():
     assert found.table.prediction.tolist() == then.prediction.tolist()
 
 
-@pytest.mark.parametrize("key", installed())
+@pytest.mark.parametrize("key", installed("classification"))
 def test_every_learner_survives_at_both_levels(key, study, tmp_path):
     assert_survives(study.fit(sv.Stack([small(key)], meta=small(key), passthrough=True)), study, tmp_path)
 

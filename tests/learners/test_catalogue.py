@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import stackviz as sv
-from stackviz.learners.catalogue import CATALOGUE, ENTRIES, installed
+from stackviz.learners.catalogue import CATALOGUE, installed
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.entry import Shape
+from stackviz.learners.families import CLASSIFIERS
 from stackviz.learners.resolved import resolve_learner, seeded
 from stackviz.task import Classification
 from tests.engine.tables import blobs, mixed, numbers, study_of
@@ -22,7 +23,7 @@ def study():
     return sv.Study(mixed(360), folds=2, blend=True, n_jobs=1)
 
 
-@pytest.mark.parametrize("key", installed())
+@pytest.mark.parametrize("key", installed("classification"))
 def test_it_learns_from_mixed_columns_with_gaps(study, key):
     result = study.run(sv.Stack([small(key)]))
     said = result.probabilities(key)
@@ -31,7 +32,7 @@ def test_it_learns_from_mixed_columns_with_gaps(study, key):
     assert (said.idxmax(axis=1) == study.data.frame.y).mean() > 0.5  # chance is a third
 
 
-@pytest.mark.parametrize("key", [*COMBINERS, *installed()])
+@pytest.mark.parametrize("key", [*COMBINERS, *installed("classification")])
 def test_it_serves_as_the_meta_learner(key):
     stack = sv.Stack(["lda", "naive_bayes"], key if key in COMBINERS else small(key))
     for apart, features in ((4, "probabilities"), (40, "labels")):  # at 40 no learner ever errs
@@ -51,15 +52,15 @@ def awkward_tables():
 @pytest.mark.parametrize("table", awkward_tables())
 def test_every_learner_gives_probabilities_on_an_awkward_table(table):
     study = study_of(awkward_tables()[table], folds=2, blend=True, balanced=table == "lonely", copies="apart")
-    result = study.run(sv.Stack(map(small, installed())))
+    result = study.run(sv.Stack(map(small, installed("classification"))))
     for name in result.names:
         np.testing.assert_allclose(result.probabilities(name).sum(axis=1), 1, atol=1e-6, err_msg=name)
 
 
-@pytest.mark.parametrize("entry", [entry for entry in ENTRIES if entry.installed], ids=lambda entry: entry.key)
+@pytest.mark.parametrize("entry", [entry for entry in CLASSIFIERS if entry.installed], ids=lambda entry: entry.key)
 def test_its_defaults_and_variants_are_valid_and_its_cost_grows_with_the_table(entry):
-    assert entry.checked(entry.defaults) == {}
-    variants = (sv.Learner(entry.key, **settings) for settings in ({}, *entry.variants))
+    assert sv.Learner(entry.key, **entry.defaults).settings.keys() <= {"max_features"}
+    variants = (sv.Learner(entry.key, **settings) for settings in ({}, *entry.variants.values()))
     members = [resolve_learner(learner, 0, Classification((0, 1))) for learner in variants]
     assert len({member.identity for member in members}) == len(members)
     for member in members:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from stackviz.learners.catalogue import ENTRIES
+from stackviz.learners.catalogue import CATALOGUE
 from stackviz.learners.combiners import COMBINERS
 
 PAGE = Path(__file__).parents[2] / "docs" / "learners.md"
@@ -22,13 +22,13 @@ def allowed(setting):
 TABLES = {
     "learners": table(
         ["Key", "Learner", "What it is", "Columns"],
-        [(f"`{entry.key}`", entry.title, entry.description, entry.preparation) for entry in ENTRIES],
+        [(f"`{entry.key}`", entry.title, entry.description, entry.preparation) for entry in CATALOGUE.values()],
     ),
     "settings": table(
         ["Learner", "Setting", "Meaning", "Default", "Allowed"],
         [
             (f"`{entry.key}`", f"`{setting.name}`", setting.label, f"`{setting.default!r}`", allowed(setting))
-            for entry in ENTRIES
+            for entry in CATALOGUE.values()
             for setting in entry.settings
         ],
     ),

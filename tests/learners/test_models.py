@@ -17,9 +17,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import stackviz as sv
-from stackviz.learners import models
 from stackviz.learners.combiners import Greedy, MultiResponse, Pool, Vote
-from stackviz.learners.prepare import Preparer
+from stackviz.learners.estimators import generative, svm
+from stackviz.learners.prepare import learn_preparation
+from stackviz.learners.resolved import resolve_learner
 from stackviz.task import Classification
 from tests.engine.tables import blobs, study_of
 
@@ -34,16 +35,14 @@ def arrays(rows=200, classes=2, **more):
 def test_numbers_are_filled_and_scaled_from_the_training_rows():
     X, y = arrays()
     X[::7, 1] = np.nan
-    preparer = Preparer("scaled")
-    preparer.fit_transform(pd.DataFrame(X[:150]), y[:150])
+    preparer = learn_preparation(pd.DataFrame(X[:150]), y[:150])[0].model_copy(update={"style": "scaled"})
     filled = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(X[:150]).transform(X[150:])
     expected = np.column_stack([filled, np.isnan(X[150:, 1])])
     np.testing.assert_allclose(preparer.transform(pd.DataFrame(X[150:])), expected)
 
 
 def test_an_unseen_or_missing_category_raises_no_flag():
-    preparer = Preparer("plain")
-    preparer.fit_transform(pd.DataFrame({"c": pd.Categorical(["b", "a", "b"])}), np.array([0, 1, 0]))
+    preparer, _ = learn_preparation(pd.DataFrame({"c": pd.Categorical(["b", "a", "b"])}), np.array([0, 1, 0]))
     new = pd.DataFrame({"c": pd.Categorical(["a", "z", None, "b"])})
     assert preparer.transform(new).tolist() == [[0, 1], [0, 0], [0, 0], [1, 0]]
 
@@ -51,7 +50,7 @@ def test_an_unseen_or_missing_category_raises_no_flag():
 def test_thousands_of_categories_stay_narrow_and_never_show_a_rows_own_label():
     rng = np.random.default_rng(0)
     frame, y = pd.DataFrame({"c": pd.Categorical(rng.integers(2000, size=4000))}), rng.integers(2, size=4000)
-    matrix = Preparer("scaled").fit_transform(frame, y)
+    _, matrix = learn_preparation(frame, y)
     assert matrix.shape[1] < 40
     assert np.abs(np.corrcoef(matrix.T, y)[-1, :-1]).max() < 0.1
 
@@ -59,12 +58,12 @@ def test_thousands_of_categories_stay_narrow_and_never_show_a_rows_own_label():
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
 @pytest.mark.parametrize("largest_gram", [10, 1000])
 def test_the_svm_has_libsvms_margins(kernel, largest_gram, monkeypatch):
-    monkeypatch.setattr(models, "LARGEST_GRAM", largest_gram)
+    monkeypatch.setattr(svm, "MAX_GRAM_ROWS", largest_gram)
     X, y = arrays(classes=3)
     peer = SVC(kernel=kernel, coef0=1, decision_function_shape="ovo")
     ab, ac, bc = peer.fit(X, y).decision_function(X).T
     closest = np.column_stack([np.minimum(ab, ac), np.minimum(-ab, bc), np.minimum(-ac, -bc)])
-    own = models.KernelSVM(kernel=kernel)
+    own = svm.KernelSVM(kernel=kernel)
     np.testing.assert_allclose(own.fit(X, y).decision_function(X), closest, atol=0.01)
     expected = peer.fit(X, y // 2).decision_function(X)
     np.testing.assert_allclose(own.fit(X, y // 2).decision_function(X), expected, atol=0.01)
@@ -73,27 +72,27 @@ def test_the_svm_has_libsvms_margins(kernel, largest_gram, monkeypatch):
 def test_the_exponential_kernel_is_the_roughest_matern_kernel():
     X, y = arrays()
     peer = SVC(kernel=Matern(length_scale=np.sqrt(X.shape[1] * X.var()), nu=0.5)).fit(X[:150], y[:150])
-    own = models.KernelSVM(kernel="exponential").fit(X[:150], y[:150])
+    own = svm.KernelSVM(kernel="exponential").fit(X[:150], y[:150])
     np.testing.assert_allclose(own.decision_function(X[150:]), peer.decision_function(X[150:]), atol=0.01)
 
 
 def test_naive_bayes_suits_the_kind_of_column():
     X, y = arrays(classes=3)
     for columns, peer in ((X, GaussianNB(var_smoothing=0.01)), ((X > 0.5) * 1.0, BernoulliNB())):
-        said = models.MixedNaiveBayes().fit(columns, y).predict_proba(columns)
+        said = generative.MixedNaiveBayes().fit(columns, y).predict_proba(columns)
         np.testing.assert_allclose(said, peer.fit(columns, y).predict_proba(columns))
 
 
 def test_the_discriminant_is_scikit_learns():
     X, y = arrays(classes=3)
     peer = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.05).fit(X, y)
-    np.testing.assert_allclose(models.ShrunkDiscriminant().fit(X, y).predict_proba(X), peer.predict_proba(X), 1e-6)
+    np.testing.assert_allclose(generative.ShrunkDiscriminant().fit(X, y).predict_proba(X), peer.predict_proba(X), 1e-6)
 
 
 def test_boosting_stops_early_beside_a_class_of_one_row():
     X, y = arrays(1000, apart=0)
     y = np.append(y[:-1], 2)
-    model = models.StoppedBoosting(max_iter=200, max_depth=3, l2_regularization=1.0, random_state=0).fit(X, y)
+    model = resolve_learner(sv.Learner("boosting", max_depth=3), 0, THREE_CLASSES).fit(X, y, None)
     assert model.classes_.tolist() == [0, 1, 2]
     assert model.n_iter_ < 100
 

@@ -70,7 +70,7 @@ def _cells(session: Session, swept: Sweep) -> None:
 def _axes(session: Session) -> dict[str, tuple[list[Any], list[Any]]]:
     """For each setting that can vary: the values on offer, and those tried unless the user says otherwise."""
     axes: dict[str, tuple[list[Any], list[Any]]] = {
-        "meta": ([*COMBINERS, *installed()], [*COMBINERS, "logistic"]),
+        "meta": ([*COMBINERS, *installed("classification")], [*COMBINERS, "logistic"]),
         "features": (["probabilities", "labels"],) * 2,
         "folds": (list(range(2, 21)), [2, 3, 5, 10]),
         "seed": (list(range(20)), list(range(5))),
