@@ -12,7 +12,7 @@ from stackviz.arrays import Floats, Ints
 from stackviz.engine.meta import as_features
 from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.table import Table
-from stackviz.engine.trained import Model, RawOutput
+from stackviz.engine.trained import Model, RawOutput, TrainedClassifier
 from stackviz.errors import DataError
 
 FirstLayer = tuple[dict[str, list[Model]], Ints, list[Floats]]  # as `train_learners` returns it
@@ -47,7 +47,10 @@ def already_trained(resolved: ResolvedStack, table: Table, classes: Any) -> Firs
             present = np.arange(len(own))
         if len(own) > len(classes):
             raise DataError(f"{member.name!r} was trained on {len(own)} classes, and y has only {len(classes)}.")
-        models[member.name] = [Model(RawOutput(member.estimator, member.method or "predict", present, len(classes)))]
+        if member.method:
+            models[member.name] = [Model(RawOutput(member.estimator, member.method, present, len(classes)))]
+        else:
+            models[member.name] = [Model(TrainedClassifier(member.estimator, present, len(classes)))]
     predictions = [as_features(model.predict(table.X), resolved.features) for (model,) in models.values()]
     return models, np.arange(len(table.y)), predictions
 
