@@ -1,0 +1,292 @@
+"""Guessing that rows depend on one another: visits of one patient, or neighbouring days.
+
+A column is a candidate by its name or its shape. It changes the split only if `inflation` finds that shuffling across
+it would flatter the scores. docs/splits.md gives the rules.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stackviz.arrays import Floats, Ints, one_hot, thinned
+from stackviz.data.dataset import Dataset
+from stackviz.data.meaning import inflation
+from stackviz.data.meaning.inflation import MIN_RECOGNISED, ONE_TARGET
+from stackviz.data.names import names_an_identifier, words_of
+from stackviz.data.notes import Note, quoted
+from stackviz.data.options import FEATURE_ROLES
+from stackviz.data.schema import Column
+
+MIN_ROWS = 40
+MIN_GROUPS = 8  # enough for five folds and a test set
+MANY_GROUPS = 20  # enough to split by time as well, or to trust a name alone
+MIN_TIMES = 20
+MAX_GROUP_SHARE = 0.25
+MAX_MISSING = 0.2
+MAX_CHECKED = 3  # candidates of each kind
+
+_ENTITIES = frozenset(
+    "patient person people subject subj participant respondent volunteer individual user customer cust client member "
+    "employee worker student pupil child player athlete driver speaker writer author donor borrower household family "
+    "account animal mouse rat cow dog bird specimen device sensor machine engine vehicle unit serial meter session "
+    "recording encounter admission case trip item company firm group entity pid uid mrn".split()
+)
+_ATTRIBUTES = frozenset(
+    "town city village county state province region country nation nationality district borough area zone zip zipcode "
+    "postcode postal neighborhood neighbourhood suburb location place plan tariff tier type category class kind brand "
+    "make model product channel department occupation job industry sector language colour color status level grade "
+    "store shop branch age year month week weekday day hour".split()
+)
+_SUFFIXES = frozenset("id uuid guid no nr num number code name key ref identifier hash".split())
+_BIRTH = frozenset("birth birthdate birthday dateofbirth born dob".split())
+_CLOCKS = frozenset("time timestamp ts datetime date epoch unixtime day week period step".split())
+
+
+def with_guessed_splits(data: Dataset) -> Dataset:
+    """The dataset, split by a group and in time order where its options leave that open and shuffling would leak."""
+    table = _Table(data)
+    if len(table.rows) < MIN_ROWS:
+        return data
+    guesses_group = data.schema.group is None and data.options.group is None
+    guesses_time = data.schema.time is None and data.options.time is None
+    group = _guess_group(table) if guesses_group else None
+    # A slow sensor repeats its readings too, so time is the likelier cause of groups that share a measurement.
+    if group and not _is_label(data, group) and (data.schema.time or (guesses_time and _guess_time(table))):
+        group = None
+    if group:
+        data = _split_by_group(data, group)
+    if guesses_time and (time := _guess_time(_Table(data))):
+        data = _split_by_time(data, time)
+    return data
+
+
+class _Table:
+    """The rows that a guess may look at: never those of a test table."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        is_test = getattr(data, "is_test", None)
+        self.rows = np.arange(len(data)) if is_test is None else np.flatnonzero(~is_test)
+        measured = [column.name for column in data.schema.features if column.role in ("number", "category")]
+        self.features = [measured[at] for at in thinned(np.arange(len(measured)), inflation.MAX_COLUMNS)]
+
+    def values(self, column: Column) -> pd.Series:
+        return self.data.frame[column.name].iloc[self.rows]
+
+    def sample(self, rows: Ints, column: Column) -> tuple[inflation.Sample, Ints]:
+        """These rows, by position in `self.rows`, without copies; and the positions that are left."""
+        names = [name for name in self.features if name != column.name]
+        features = self.data.frame[[*names, column.name]].iloc[self.rows[rows]]
+        is_first = ~pd.util.hash_pandas_object(features, index=False).duplicated().to_numpy()
+        rows = rows[is_first]
+        X, _ = inflation.embed(features.loc[is_first, names])
+        return inflation.Sample(X, self._target(self.rows[rows])), rows
+
+    @cached_property
+    def glimpsed_rows(self) -> Ints:
+        """Random rows, enough to hold a hundred pairs even where each group has two rows."""
+        size = max(2000, int(15 * np.sqrt(len(self.rows))))
+        return np.random.default_rng(0).permutation(thinned(self.rows, size))
+
+    @cached_property
+    def glimpse(self) -> inflation.Glimpse:
+        rows = self.glimpsed_rows
+        return inflation.Glimpse(self.data.frame[self.features].iloc[rows], self._target(rows))
+
+    def _target(self, rows: Ints) -> Floats:
+        return inflation.target_matrix(self.data.y[rows], is_number=self.data.task == "regression")
+
+
+def _guess_group(table: _Table) -> Column | None:
+    columns = [column for column in table.data.schema.columns if _may_be_group(table.data, column)]
+    named = [column for column in columns if _names_an_entity(column)]
+    others = [column for column in columns if column not in named and not _is_chosen(table.data, column)]
+    return _group_by_name(table, named) or _group_by_shape(table, others)
+
+
+def _group_by_name(table: _Table, columns: list[Column]) -> Column | None:
+    """Of several the coarsest wins: a patient before a session."""
+    candidates = {column: groups for column in columns if (groups := _group_codes(table, column)) is not None}
+    for column in sorted(candidates, key=lambda column: candidates[column].max())[:MAX_CHECKED]:
+        groups = candidates[column]
+        gain, recognised = _check_group(table, column, groups)
+        if gain and (groups.max() >= MANY_GROUPS or recognised >= MIN_RECOGNISED or _is_coded(table, column)):
+            return column
+    return None
+
+
+def _group_by_shape(table: _Table, columns: list[Column]) -> Column | None:
+    """Unlike a town, an entity can be recognised from its other columns, or has one target in all its rows."""
+    likenesses = {column: _likeness(table, column) for column in columns}
+    promising = [column for column in columns if likenesses[column].is_promising]
+    gains = {}
+    for column in sorted(promising, key=lambda column: -sum(likenesses[column]))[:MAX_CHECKED]:
+        groups = _group_codes(table, column, min_repeated=0.5)
+        if groups is None:
+            continue
+        gain, recognised = _check_group(table, column, groups)
+        has_one_target = likenesses[column].target >= ONE_TARGET and groups.max() >= MANY_GROUPS
+        if gain and (recognised >= MIN_RECOGNISED or has_one_target):
+            gains[column] = gain
+    # An identifier and a constant of the entity, such as a height, do equally well. The identifier reads better.
+    best = [column for column in gains if gains[column] > 0.8 * max(gains.values())]
+    return max(best, key=lambda column: _is_label(table.data, column), default=None)
+
+
+def _is_chosen(data: Dataset, column: Column) -> bool:
+    return column.name in data.options.roles or column.name in data.options.ignore
+
+
+def _may_be_group(data: Dataset, column: Column) -> bool:
+    if column.role not in ("number", "category", "ignored") or column.name == data.schema.time:
+        return False
+    if column.kind == "date" or column.missing > MAX_MISSING * len(data):
+        return False
+    is_chosen_feature = data.options.roles.get(column.name) in FEATURE_ROLES
+    return not is_chosen_feature and _head_word(column.name) not in _ATTRIBUTES | _CLOCKS
+
+
+def _head_word(name: str) -> str:
+    """What a name is about: 'patient' for 'PatientID' and 'id_patient', but 'age' for 'patient_age'."""
+    words = [word for word in words_of(name) if word not in _SUFFIXES and not word.isdigit()]
+    return words[-1] if words else ""
+
+
+def _names_an_entity(column: Column) -> bool:
+    """True of 'patient', 'Device No' and 'loan_id', but not of a number called 'years_at_company' or 'n_user'."""
+    if names_an_identifier(column.name):
+        return True
+    words = words_of(column.name)
+    head = _head_word(column.name)
+    if head not in _ENTITIES and head.removesuffix("id") not in _ENTITIES:
+        return False
+    is_qualified = words[0] != head and words[-1] == head
+    return not is_qualified or (column.kind != "number" and head != "group")
+
+
+def _is_coded(table: _Table, column: Column) -> bool:
+    """Whether the values are numbers or codes such as 'P07', as opposed to words such as 'tablet'."""
+    return bool(table.values(column).head(100).dropna().astype(str).str.contains(r"\d").all())
+
+
+def _is_label(data: Dataset, column: Column) -> bool:
+    """Whether the column only names its groups, and measures nothing."""
+    if column.kind != "number" or _names_an_entity(column):
+        return True
+    values = data.frame[column.name].dropna().unique()
+    return not (values % 1).any() and values.min() <= 1 and np.ptp(values) < 2 * len(values)
+
+
+def _group_codes(table: _Table, column: Column, min_repeated: float = 0.2) -> Ints | None:
+    """Codes from 0, or None if the values repeat too little or too much to be groups."""
+    codes, values = pd.factorize(table.values(column))
+    is_missing = codes < 0
+    sizes = np.bincount(codes[~is_missing])
+    min_groups = MANY_GROUPS if table.data.schema.time else MIN_GROUPS
+    if len(values) < min_groups or sizes.max() > MAX_GROUP_SHARE * len(codes):
+        return None
+    if sizes[sizes > 1].sum() < min_repeated * len(codes):
+        return None
+    codes[is_missing] = len(values) + np.arange(is_missing.sum())
+    return np.asarray(codes)
+
+
+def _likeness(table: _Table, column: Column) -> inflation.Likeness:
+    if column.role == "category" and len(column.categories) < MIN_GROUPS:
+        return inflation.Likeness()
+    values = table.data.frame[column.name].iloc[table.glimpsed_rows]
+    codes, distinct = pd.factorize(values, sort=True)
+    sizes = np.bincount(codes[codes >= 0])
+    n_repeats = sizes.sum() - len(distinct)
+    is_sampled = len(values) < len(table.rows)
+    min_repeats = MANY_GROUPS if is_sampled else len(values) / 4
+    if len(distinct) < MIN_GROUPS or n_repeats < min_repeats or sizes.max() > MAX_GROUP_SHARE * len(values):
+        return inflation.Likeness()
+    return table.glimpse.likeness(codes, column.name)
+
+
+def _check_group(table: _Table, column: Column, groups: Ints) -> tuple[float, float]:
+    sample, rows = table.sample(inflation.whole_groups(groups, np.random.default_rng(0)), column)
+    measure = table.values(column).to_numpy(dtype=float)[rows] if column.kind == "number" else None
+    return inflation.group_gain(sample, pd.factorize(groups[rows])[0], measure)
+
+
+def _guess_time(table: _Table) -> Column | None:
+    """The column of times along which the target comes in spells, if any."""
+    data = table.data
+    candidates = [column for column in data.schema.columns if _may_be_time(data, column)]
+    if not candidates:
+        return None
+    groups = None if data.groups is None else data.groups[table.rows]
+    if groups is not None and len(np.unique(groups)) < MANY_GROUPS:
+        return None
+    candidates.sort(key=lambda column: column.kind != "date")
+    gains = {column: _check_time(table, column, groups) for column in candidates[:MAX_CHECKED]}
+    return max((column for column in gains if gains[column]), key=gains.__getitem__, default=None)
+
+
+def _may_be_time(data: Dataset, column: Column) -> bool:
+    if column.role not in ("date", "number", "ignored") or column.name == data.schema.group:
+        return False
+    if column.missing > MAX_MISSING * len(data):
+        return False
+    words = words_of(column.name)
+    if column.kind == "date":
+        return _BIRTH.isdisjoint(words)
+    return column.kind == "number" and bool(words) and _CLOCKS.issuperset(set(words) - {"unix", "index", "id", "no"})
+
+
+def _check_time(table: _Table, column: Column, groups: Ints | None) -> float:
+    values = table.values(column)
+    is_date = column.kind == "date"
+    times = ((values - values.min()).dt.total_seconds() if is_date else values).to_numpy(dtype=float)
+    sizes = values.value_counts()
+    if len(sizes) < MIN_TIMES or sizes.max() > MAX_GROUP_SHARE * len(values):
+        return 0.0
+    known = values.dropna()
+    is_log = known.is_monotonic_increasing or known.is_monotonic_decreasing
+    sample, rows = table.sample(inflation.windows(times, np.random.default_rng(0)), column)
+    explained = _calendar(values.iloc[rows]) if is_date else np.zeros((len(rows), 0))
+    if not (is_log and is_date):  # a date out of order, or a number, may be an age or a duration
+        explained = np.column_stack([explained, inflation.trend_columns(sample.Y, times[rows])])
+    return inflation.time_gain(sample, explained, None if groups is None else groups[rows])
+
+
+def _calendar(dates: pd.Series) -> Floats:
+    """The hour, weekday and month, one-hot, each only if the dates go round its cycle often enough to learn it."""
+    days = (dates.max() - dates.min()).days
+    columns = [np.zeros((len(dates), 0))]
+    if days >= 14:
+        columns.append(one_hot(dates.dt.hour.to_numpy(), 24))
+    if days >= 8 * 7:
+        columns.append(one_hot(dates.dt.dayofweek.to_numpy(), 7))
+    if days >= 2 * 365:
+        columns.append(one_hot(dates.dt.month.to_numpy() - 1, 12))
+    return np.hstack(columns)
+
+
+def _split_by_group(data: Dataset, group: Column) -> Dataset:
+    columns = data.schema.columns
+    if _is_label(data, group) and data.schema.features != (group,):
+        changes = {"role": "group", "reason": "its rows belong together", "categories": (), "usual": None}
+        columns = tuple(column.model_copy(update=changes) if column == group else column for column in columns)
+    text = (
+        f"Split by {quoted(group.name)}: rows that share it are alike, so shuffling them would inflate the scores. "
+        "The scores are for groups that the model has not seen. To undo this, turn the split by group off."
+    )
+    return _with(data, Note(text, "group", columns=[group.name]), group=group.name, columns=columns)
+
+
+def _split_by_time(data: Dataset, time: Column) -> Dataset:
+    text = (
+        f"Split in order of {quoted(time.name)}: rows close in time are alike, so shuffling them would inflate the "
+        "scores. The scores are for rows later than the model has seen. To undo this, turn the split by time off."
+    )
+    return _with(data, Note(text, "time", columns=[time.name]), time=time.name)
+
+
+def _with(data: Dataset, note: Note, **changes: object) -> Dataset:
+    fields = {name: getattr(data.schema, name) for name in type(data.schema).model_fields}
+    return replace(data, schema=type(data.schema)(**fields | changes), notes=(note, *data.notes))
