@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from stackviz.errors import SettingError
 
 MAX_FOLDS = 20
+TEST = -1  # the fold id of a test row
+UNSCORED = -2  # the fold id of a row that is at most trained on
 
 Copies = Literal["auto", "together", "apart"]
 

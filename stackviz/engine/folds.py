@@ -10,16 +10,18 @@ import numpy as np
 
 from stackviz.arrays import Bools, Ints
 from stackviz.data import Dataset
-from stackviz.data.notes import count, joined, quoted
-from stackviz.engine import splits
+from stackviz.data.notes import count, joined
+from stackviz.engine import given_folds, splits
 from stackviz.engine.copies import find_units
-from stackviz.engine.design import MAX_FOLDS, Design
+from stackviz.engine.design import TEST, UNSCORED, Design
 from stackviz.errors import DataError, SettingError
 
-TEST = -1
-UNSCORED = -2
 MAX_LEFT_OUT = 300  # training rows, for leave one out
 LEFT_OUT_FOLDS = 5  # the outer folds around leave one out
+
+_TOO_FEW_GROUPS = (
+    "There are too few groups to split both by group and in time order. Use fewer folds, or only one of the two."
+)
 
 Split = tuple[Bools, Bools]
 
@@ -122,47 +124,61 @@ class TimeFolds(Folds):
         return later
 
 
-_TOO_FEW_GROUPS = (
-    "There are too few groups to split both by group and in time order. Use fewer folds, or only one of the two."
-)
-
-
 def make_folds(data: Dataset, design: Design, is_test: Bools | None) -> tuple[Folds, list[str]]:
     """The folds of this design, and notes on them.
 
     Args:
         is_test: The rows of a separate test table, which take the place of a drawn test set.
     """
-    if design.folds == "loo" and design.blend:
-        raise SettingError("Leave one out goes with neither blending nor time order. Give a number of folds.")
+    if design.folds == "loo" and (design.blend or data.times is not None):
+        raise SettingError(
+            "Leave one out goes with neither blending nor time order. Give a number of folds, or turn those off."
+        )
     units, notes = find_units(data, design.copies)
     strata = data.task.strata(data.y)
-    times = data.times
-    groups = data.groups
     if isinstance(design.folds, tuple):
-        ids = _checked_ids(design.folds, len(data), is_test)
-        among = np.ones(len(data), dtype=bool) if is_test is None else ~is_test
-        notes = []
-        if groups is not None and not _keeps_groups(ids, groups, among, in_time_order=times is not None):
-            notes.append(_overruled(data, "group"))
-            groups = None
-        if times is not None and not _follows_time(ids[among], times[among], grouped=groups is not None):
-            notes.append(_overruled(data, "time"))
-            times = None
-    elif times is not None:
-        ids = _drawn_in_time_order(times, groups, design, is_test)
+        ids = given_folds.checked_ids(design.folds, len(data), is_test)
+        times, groups, notes = _followed(data, ids, units, is_test)
     else:
-        ids = _drawn(units, strata, design, is_test)
+        n_folds = design.folds if isinstance(design.folds, int) else LEFT_OUT_FOLDS
+        times = data.times
+        groups = data.groups
+        if times is None:
+            ids = _drawn(units, strata, n_folds, design, is_test)
+        else:
+            ids = _drawn_in_time_order(times, groups, n_folds, design, is_test)
+            notes = []
 
     if times is None:
         folds = Folds(ids, units, strata, design)
     else:
         folds = TimeFolds(ids, units, strata, design, times, groups, test_is_given=is_test is not None)
-        notes = [_time_note(ids, grouped=groups is not None)]
+        notes.append(_time_note(ids, grouped=groups is not None))
     return folds, [*notes, *_shortages(data, folds)]
 
 
-def _drawn(units: Ints, strata: Ints, design: Design, is_test: Bools | None) -> Ints:
+def _followed(
+    data: Dataset, ids: Ints, units: Ints, is_test: Bools | None
+) -> tuple[Ints | None, Ints | None, list[str]]:
+    """The times and the groups if the given fold ids follow them, and notes on what they do not follow."""
+    rows = np.ones(len(data), dtype=bool) if is_test is None else ~is_test
+    times = data.times
+    groups = data.groups
+    notes = []
+    if times is not None and not given_folds.follows_time(ids[rows], times[rows], grouped=groups is not None):
+        notes.append(given_folds.overruled(data, "time"))
+        times = None
+    if times is not None:
+        rows = rows & (ids != UNSCORED)  # `TimeFolds` keeps a scored group's other rows out of training
+    if groups is not None and not given_folds.keeps_together(ids[rows], groups[rows]):
+        notes.append(given_folds.overruled(data, "group"))
+        groups = None
+    if data.times is None and data.groups is None and not given_folds.keeps_together(ids[rows], units[rows]):
+        notes.append("The given folds put copies of a row on both sides of a split, which can flatter the scores.")
+    return times, groups, notes
+
+
+def _drawn(units: Ints, strata: Ints, n_folds: int, design: Design, is_test: Bools | None) -> Ints:
     rng = np.random.default_rng(design.seed)
     if is_test is None:
         is_test = splits.hold_out(units, strata, design.test_size, rng)
@@ -171,17 +187,14 @@ def _drawn(units: Ints, strata: Ints, design: Design, is_test: Bools | None) -> 
         raise SettingError(
             f"Leave one out takes up to {MAX_LEFT_OUT} training rows, and there are {train.sum():,}. Use 10 folds."
         )
-    n_folds = design.folds if isinstance(design.folds, int) else LEFT_OUT_FOLDS
     ids = np.full(len(units), TEST)
     ids[train] = splits.stratified_folds(units[train], strata[train], n_folds, rng)
     return ids
 
 
-def _drawn_in_time_order(times: Ints, groups: Ints | None, design: Design, is_test: Bools | None) -> Ints:
-    if not isinstance(design.folds, int):
-        raise SettingError("Leave one out goes with neither blending nor time order. Give a number of folds.")
+def _drawn_in_time_order(times: Ints, groups: Ints | None, n_folds: int, design: Design, is_test: Bools | None) -> Ints:
     test_size = design.test_size if is_test is None else 0
-    block_ids = [UNSCORED, UNSCORED, *range(design.folds)]
+    block_ids = [UNSCORED, UNSCORED, *range(n_folds)]
     shares = [(1 - test_size) / len(block_ids)] * len(block_ids)
     if test_size:
         block_ids.append(TEST)
@@ -197,58 +210,6 @@ def _drawn_in_time_order(times: Ints, groups: Ints | None, design: Design, is_te
         if not np.isin(block_ids, ids).all():
             raise DataError(_TOO_FEW_GROUPS)
     return ids
-
-
-def _checked_ids(given: tuple[int, ...], n_rows: int, is_test: Bools | None) -> Ints:
-    """Given folds as an array. Beside a separate test table they may leave out its rows."""
-    ids = np.array(given)
-    if is_test is not None and len(ids) == (~is_test).sum():
-        ids = np.full(n_rows, TEST)
-        ids[~is_test] = given
-    if len(ids) != n_rows:
-        raise SettingError(f"folds has {len(ids):,} entries, and the data has {n_rows:,} rows.")
-    if is_test is not None and ((ids == TEST) != is_test).any():
-        raise SettingError("With a test table, folds must be -1 for its rows and for no others.")
-    found = np.unique(ids[ids >= 0])
-    if ids.min() < UNSCORED or not 2 <= len(found) <= MAX_FOLDS or found[-1] >= len(found):
-        raise SettingError(
-            f"folds must number 2 to {MAX_FOLDS} folds from 0 with no gap, with -1 for a test row "
-            "and -2 for a row that is never scored."
-        )
-    return ids
-
-
-def _keeps_groups(ids: Ints, groups: Ints, among: Bools, in_time_order: bool) -> bool:
-    """Whether each group has one fold id. In time order it may have unscored rows besides."""
-    if in_time_order and _has_unscored_rows(ids):
-        among = among & (ids != UNSCORED)
-    pairs = np.unique(groups[among] * (MAX_FOLDS - UNSCORED) + ids[among] - UNSCORED)
-    return len(pairs) == len(np.unique(groups[among]))
-
-
-def _has_unscored_rows(ids: Ints) -> bool:
-    return bool((ids == UNSCORED).any())
-
-
-def _follows_time(ids: Ints, times: Ints, grouped: bool) -> bool:
-    """Whether the ids run -2, 0, 1 and so on, then -1. With groups, later rows may be unscored too."""
-    if grouped:
-        in_order = (ids != UNSCORED) | (times < times[ids == 0].min())
-        ids = ids[in_order]
-        times = times[in_order]
-    steps = np.where(ids == TEST, ids.max() + 1, ids)
-    order = np.lexsort((-steps, times))
-    return _has_unscored_rows(ids) and bool((np.diff(steps[order]) >= 0).all())
-
-
-def _overruled(data: Dataset, role: str) -> str:
-    """A note that given folds overrule a guessed split. Against a split that was asked for, they are refused."""
-    if getattr(data.options, role) or role in data.options.roles.values():
-        if role == "group":
-            raise SettingError("The given folds put rows of one group on both sides of a split.")
-        raise DataError("In time order the given folds must run -2, 0, 1 and so on, then -1, as time does.")
-    column = quoted(getattr(data.schema, role))
-    return f"The given folds are used as they are. They do not follow {column}, which can flatter the scores."
 
 
 def _time_note(ids: Ints, grouped: bool) -> str:

@@ -13,10 +13,10 @@ import numpy as np
 from stackviz.arrays import Bools, Ints, digest, thinned
 from stackviz.data import Dataset
 from stackviz.data.notes import count
+from stackviz.engine.design import TEST as TEST
+from stackviz.engine.design import UNSCORED as UNSCORED
 from stackviz.engine.design import Design
 from stackviz.engine.folds import LEFT_OUT_FOLDS, MAX_LEFT_OUT, Folds, TimeFolds, make_folds
-from stackviz.engine.folds import TEST as TEST
-from stackviz.engine.folds import UNSCORED as UNSCORED
 
 MAX_REPLAYED = 5000  # training rows behind the training score
 MAX_TEST_FOLD = 0.5  # the largest share of the rows that serves as one more fold

@@ -142,6 +142,6 @@ CASES = {
     "birth date, unnamed": (_dates("d", lambda age, _: 8 * age), None, None),
     "birth date, a step": (_dates("d", lambda age, _: 6 * (age > 0.1) - 3), None, None),
     "birth date, a band": (_dates("d", lambda age, _: 6 * (abs(age) < 0.2) - 3), None, None),
-    "weekends": (_dates("day", lambda _, dates: 4 * (dates.dayofweek > 4) - 1, n_days=200), None, None),
+    "weekends": (_dates("day", lambda _, dates: 4 * (dates.day_of_week > 4) - 1, n_days=200), None, None),
     "dates that do not matter": (_plain_log, None, None),
 }

@@ -12,9 +12,8 @@ import pandas as pd
 
 from stackviz.arrays import Floats, Ints, one_hot, thinned
 from stackviz.data.dataset import Dataset
-from stackviz.data.meaning import inflation
+from stackviz.data.meaning import inflation, split_names
 from stackviz.data.meaning.inflation import MIN_RECOGNISED, ONE_TARGET
-from stackviz.data.names import names_an_identifier, words_of
 from stackviz.data.notes import Note, quoted
 from stackviz.data.options import FEATURE_ROLES
 from stackviz.data.schema import Column
@@ -26,22 +25,6 @@ MIN_TIMES = 20
 MAX_GROUP_SHARE = 0.25
 MAX_MISSING = 0.2
 MAX_CHECKED = 3  # candidates of each kind
-
-_ENTITIES = frozenset(
-    "patient person people subject subj participant respondent volunteer individual user customer cust client member "
-    "employee worker student pupil child player athlete driver speaker writer author donor borrower household family "
-    "account animal mouse rat cow dog bird specimen device sensor machine engine vehicle unit serial meter session "
-    "recording encounter admission case trip item company firm group entity pid uid mrn".split()
-)
-_ATTRIBUTES = frozenset(
-    "town city village county state province region country nation nationality district borough area zone zip zipcode "
-    "postcode postal neighborhood neighbourhood suburb location place plan tariff tier type category class kind brand "
-    "make model product channel department occupation job industry sector language colour color status level grade "
-    "store shop branch age year month week weekday day hour".split()
-)
-_SUFFIXES = frozenset("id uuid guid no nr num number code name key ref identifier hash".split())
-_BIRTH = frozenset("birth birthdate birthday dateofbirth born dob".split())
-_CLOCKS = frozenset("time timestamp ts datetime date epoch unixtime day week period step".split())
 
 
 def with_guessed_splits(data: Dataset) -> Dataset:
@@ -145,25 +128,11 @@ def _may_be_group(data: Dataset, column: Column) -> bool:
     if column.kind == "date" or column.missing > MAX_MISSING * len(data):
         return False
     is_chosen_feature = data.options.roles.get(column.name) in FEATURE_ROLES
-    return not is_chosen_feature and _head_word(column.name) not in _ATTRIBUTES | _CLOCKS
-
-
-def _head_word(name: str) -> str:
-    """What a name is about: 'patient' for 'PatientID' and 'id_patient', but 'age' for 'patient_age'."""
-    words = [word for word in words_of(name) if word not in _SUFFIXES and not word.isdigit()]
-    return words[-1] if words else ""
+    return not is_chosen_feature and not split_names.names_an_attribute(column.name)
 
 
 def _names_an_entity(column: Column) -> bool:
-    """True of 'patient', 'Device No' and 'loan_id', but not of a number called 'years_at_company' or 'n_user'."""
-    if names_an_identifier(column.name):
-        return True
-    words = words_of(column.name)
-    head = _head_word(column.name)
-    if head not in _ENTITIES and head.removesuffix("id") not in _ENTITIES:
-        return False
-    is_qualified = words[0] != head and words[-1] == head
-    return not is_qualified or (column.kind != "number" and head != "group")
+    return split_names.names_an_entity(column.name, holds_numbers=column.kind == "number")
 
 
 def _is_coded(table: _Table, column: Column) -> bool:
@@ -232,10 +201,9 @@ def _may_be_time(data: Dataset, column: Column) -> bool:
         return False
     if column.missing > MAX_MISSING * len(data):
         return False
-    words = words_of(column.name)
     if column.kind == "date":
-        return _BIRTH.isdisjoint(words)
-    return column.kind == "number" and bool(words) and _CLOCKS.issuperset(set(words) - {"unix", "index", "id", "no"})
+        return not split_names.names_a_birth_date(column.name)
+    return column.kind == "number" and split_names.names_a_clock(column.name)
 
 
 def _check_time(table: _Table, column: Column, groups: Ints | None) -> float:
@@ -261,7 +229,7 @@ def _calendar(dates: pd.Series) -> Floats:
     if days >= 14:
         columns.append(one_hot(dates.dt.hour.to_numpy(), 24))
     if days >= 8 * 7:
-        columns.append(one_hot(dates.dt.dayofweek.to_numpy(), 7))
+        columns.append(one_hot(dates.dt.day_of_week.to_numpy(), 7))
     if days >= 2 * 365:
         columns.append(one_hot(dates.dt.month.to_numpy() - 1, 12))
     return np.hstack(columns)

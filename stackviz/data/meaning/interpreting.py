@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from stackviz.data.dataset import Dataset
 from stackviz.data.meaning.choices import chosen_roles, holder
-from stackviz.data.meaning.diagnostics import give_aways, split_hints
+from stackviz.data.meaning.dependence import with_guessed_splits
+from stackviz.data.meaning.diagnostics import give_aways
 from stackviz.data.meaning.labels import check_classes, choose_positive, read_labels
 from stackviz.data.meaning.roles import REASONS, Context, guess, read_as, read_measure, says_nothing
 from stackviz.data.meaning.rows import distinct_rows, stray_rows
@@ -94,8 +95,8 @@ def interpret(raw: RawTable, options: Options | None = None) -> Dataset:
     )
     _check_features(schema)
     frame = pd.DataFrame({name: read[name][1] for name in rows.columns}).set_axis(_storable(rows.index))
-    hints = give_aways(frame, schema, schema.task.strata(y), distinct) + split_hints(frame, schema, distinct)
-    return Dataset(raw.name, frame, schema, (*rows.notes, *findings.sentences(), *hints), options)
+    hints = give_aways(frame, schema, schema.task.strata(y), distinct)
+    return with_guessed_splits(Dataset(raw.name, frame, schema, (*rows.notes, *findings.sentences(), *hints), options))
 
 
 def _check_shape(raw: RawTable) -> None:
