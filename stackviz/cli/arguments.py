@@ -109,6 +109,8 @@ def _columns(command: ArgumentParser) -> None:
     add("--target", metavar="COL", help="the column to predict")
     add("--group", metavar="COL", help="keep rows with equal values on one side of every split")
     add("--time", metavar="COL", help="split in the order of this column")
+    add("--no-group", dest="group", action="store_const", const=False, help="do not guess a column to group by")
+    add("--no-time", dest="time", action="store_const", const=False, help="do not guess a time order")
     add("--ignore", action="append", metavar="COL", help="hide a column from the learners; repeat for more")
     roles = "number, category, date, text or ignored; repeat for more"
     add("--role", dest="roles", type=_pair, action="append", metavar="COL=ROLE", help=roles)

@@ -12,13 +12,16 @@ from stackviz.learners.stack import STACK
 def show(result: Result, decision: Decision | None) -> None:
     page, verdict = Page(), result.verdict
     page.line(f": {verdict.reason}", lead=verdict.headline)
+    guesses = result.data.notes_of("group", "time")
+    for note in guesses:
+        page.line(f"{note.removesuffix('.')} with --no-{note.kind}.")
     page.line()
     page.line(result.data.name + summary(result.data))
     page.line(f"{result.stack}; {len(result.plan.outer)} folds; {result.elapsed:.1f} s")
     _scores(page, result)
     if decision:
         _threshold(page, result, decision)
-    page.notes(result.notes)
+    page.notes([note for note in result.notes if note not in guesses])
 
 
 def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:

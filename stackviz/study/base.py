@@ -4,7 +4,6 @@ from copy import copy
 from time import perf_counter
 from typing import Any, Literal, Self
 
-import numpy as np
 import pandas as pd
 
 from stackviz.analysis.metrics import metric_named
@@ -14,6 +13,7 @@ from stackviz.engine.cache import FitCache
 from stackviz.engine.design import Design
 from stackviz.engine.estimate import estimate
 from stackviz.engine.fitter import Fitter
+from stackviz.engine.given_folds import plain_folds
 from stackviz.engine.meta_learners import ResolvedStack, resolve_stack
 from stackviz.engine.plan import make_plan
 from stackviz.engine.progress import Progress
@@ -49,7 +49,7 @@ class BaseStudy:
             raise SettingError(f"A study takes what stackviz.load returns; got {type(data).__name__}.")
         self.data = data
         self.design = Design(
-            folds=_plain_folds(folds, data),
+            folds=plain_folds(folds, data),
             test_size=test_size,
             seed=seed,
             blend=blend,
@@ -159,13 +159,3 @@ class BaseStudy:
             if learner.columns == ():
                 raise SettingError(f"{learner.label} is given no columns.")
         return resolve_stack(stack, self.design.seed, self.data.task)
-
-
-def _plain_folds(folds: Any, data: Dataset) -> Any:
-    if isinstance(folds, pd.Series) and not folds.index.equals(data.frame.index):
-        if folds.index.has_duplicates or not data.frame.index.isin(folds.index).all():
-            raise SettingError("A Series of folds must be on the data's index. Pass an array to go by position.")
-        folds = folds.loc[data.frame.index]
-    if isinstance(folds, str):
-        return folds
-    return tuple(np.asarray(folds).tolist()) if np.ndim(folds) else np.asarray(folds).item()
