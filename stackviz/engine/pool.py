@@ -6,7 +6,6 @@ import pickle
 import shutil
 import signal
 import sys
-import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +24,7 @@ from joblib.externals.loky.backend import get_context
 from stackviz.engine import worker
 from stackviz.engine.scheduler import Scheduler, WorkerLostError, name_of
 from stackviz.engine.threads import ONE_THREAD
+from stackviz.folders import new_table_folder, remove_table_folders
 
 MIN_MAPPED_BYTES = 256_000  # from this size on, workers share one memory-mapped copy of a table
 
@@ -51,7 +51,7 @@ class TableFiles:
 
     def _write(self, table: Any) -> Path:
         if self._folder is None or not self._folder.exists():
-            self._folder = Path(tempfile.mkdtemp(prefix=f"stackviz-tables-{os.getpid()}-"))
+            self._folder = new_table_folder()
             atexit.register(shutil.rmtree, self._folder, ignore_errors=True)
         path = self._folder / uuid4().hex
         try:
@@ -153,7 +153,7 @@ class LocalBackend:
 
     def start_worker(self) -> LocalWorker:
         """A worker whose process has begun to load its libraries."""
-        remove_orphaned_folders()
+        remove_table_folders()
         return LocalWorker(self._files)
 
     @cached_property
@@ -162,15 +162,6 @@ class LocalBackend:
 
 
 LOCAL = Scheduler(LocalBackend())
-
-
-def remove_orphaned_folders() -> None:
-    """Clear the shared tables of any stackviz process that was killed."""
-    with suppress(OSError):  # there is no usable temporary folder
-        for folder in Path(tempfile.gettempdir()).glob("stackviz-tables-*-*"):
-            owner = folder.name.split("-")[2]
-            if owner.isdigit() and not psutil.pid_exists(int(owner)):
-                shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

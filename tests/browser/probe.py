@@ -21,6 +21,21 @@ if name := st.query_params.get("upload"):
     workspace.add_upload(Upload(name, b"a,b\n1,2\n"))
 st.text(f"Holds: [{', '.join(source.name for source in workspace.sources())}]")
 
+if "transfers" in st.query_params:
+    from streamlit import runtime
+
+    from stackviz.ui.serving.uploads import take_upload
+
+    def take():
+        workspace.add_upload(take_upload(st.session_state[box]))
+        st.session_state.n_uploads += 1
+
+    box = f"upload {st.session_state.setdefault('n_uploads', 0)}"
+    st.file_uploader("Upload", key=box, on_change=take)
+    st.text(f"Files in Streamlit's memory: {len(runtime.get_instance().uploaded_file_mgr.get_stats())}")
+    st.download_button("Ready", "ready rows", "ready.csv", on_click="ignore")
+    st.download_button("Deferred", lambda: "deferred rows", "deferred.csv", on_click="ignore")
+
 if "fail" in st.query_params:
     raise RuntimeError("a secret")
 

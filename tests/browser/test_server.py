@@ -1,7 +1,10 @@
 """The real server, under both launch commands: who gets in, what visitors see of each other, and how it stops."""
 
+import os
 import re
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -17,6 +20,7 @@ from websockets.sync.client import connect
 
 from stackviz.data.limits import MAX_BYTES
 from stackviz.ui.serving.guards import COOKIE
+from tests.engine.tables import wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -24,7 +28,7 @@ PROBE = Path(__file__).with_name("probe.py")
 WITH_PROBE = [
     sys.executable,
     "-c",
-    f"from stackviz.ui import server; server.SCRIPT = {str(PROBE)!r}; server.serve(0, '127.0.0.1', browser=False)",
+    f"from stackviz.ui.serving import server; server.SCRIPT = {str(PROBE)!r}; server.serve(0, '127.0.0.1', False)",
 ]
 
 
@@ -32,6 +36,51 @@ def status(server, path="/", **headers):
     connection = HTTPConnection(urlsplit(server.url).netloc, timeout=60)
     connection.request("GET", path, headers={name.replace("_", "-"): value for name, value in headers.items()})
     return connection.getresponse().status
+
+
+AS_ANOTHER_USER = """
+import http.cookiejar, os, sys, urllib.request, encodings.idna
+opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+os.setuid(65534)
+try:
+    print(opener.open(sys.argv[1]).status)
+except urllib.error.HTTPError as error:
+    print(error.status, error.read().decode())
+"""
+
+
+@pytest.fixture
+def nginx(tmp_path):
+    """`nginx(server)` puts a real nginx before it, set up as docs/serving.md says, and gives its address."""
+    program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no nginx.")
+    started = []
+
+    def start(server, directives=""):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        manual = (Path(__file__).parents[2] / "docs" / "serving.md").read_text()
+        location = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1].replace("http://127.0.0.1:8501", server.url)
+        location = location.replace("{", "{" + directives, 1)
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        folders = " ".join(f"{kind}_temp_path {tmp_path / kind};" for kind in kinds)
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} "
+            f"http {{ access_log off; {folders} server {{ listen 127.0.0.1:{port}; {location} }} }}"
+        )
+        started.append(subprocess.Popen([program, "-e", "stderr", "-p", tmp_path, "-c", tmp_path / "nginx.conf"]))
+        wait_for((tmp_path / "pid").exists)
+        return f"http://127.0.0.1:{port}"
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.wait()
+
+
+def secret_link(server):
+    return server.wait_for(r"secret link.*(http://\S+)\n")[1]
 
 
 def survivors(processes, seconds=10):
@@ -70,6 +119,51 @@ def test_each_command_serves_the_guarded_and_themed_dashboard(serve, page, comma
     family = server.family()
     server.stop()
     assert not survivors(family)
+
+
+@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() != 0, reason="only root can act as a second user")
+@pytest.mark.parametrize("command", ["stackviz", "streamlit"])
+def test_another_user_of_the_machine_gets_in_only_by_the_secret_link(serve, command):
+    def visit(url):
+        return subprocess.check_output([sys.executable, "-c", AS_ANOTHER_USER, url], text=True)
+
+    server = serve(command)
+    assert re.match(r"403 .* secret link that is printed in the terminal", visit(server.url))
+    assert visit(f"{server.url}/_stcore/health").startswith("403")
+    assert visit(secret_link(server)) == "200\n"
+    assert status(server) == 200
+
+
+def test_behind_nginx_a_private_server_wants_the_secret_link(serve, nginx, page):
+    server = serve(WITH_PROBE)
+    address = nginx(server)
+    assert page.goto(address).status == 403
+    page.goto(secret_link(server).replace(server.url, address))
+    expect(page.get_by_text("Holds: []")).to_be_visible()
+    assert "key" not in page.url
+
+
+def test_behind_nginx_visitors_keep_their_uploads_and_downloads_apart(serve, nginx, new_page):
+    address = nginx(serve(WITH_PROBE, shared=True))
+    ann, bob = new_page(), new_page()
+    ann.goto(f"{address}?transfers=1")
+    ann.locator("input[type=file]").set_input_files({"name": "ann.csv", "mimeType": "text/csv", "buffer": b"a,b"})
+    expect(ann.get_by_text("Holds: [ann.csv]")).to_be_visible()
+    expect(ann.get_by_text("Files in Streamlit's memory: 0")).to_be_visible()
+    bob.goto(address)
+    expect(bob.get_by_text("Holds: []")).to_be_visible()
+    for label in ("Ready", "Deferred"):
+        with ann.expect_download() as download:
+            ann.get_by_role("button", name=label).click()
+        assert download.value.path().read_text() == f"{label.lower()} rows"
+        assert [page.request.get(download.value.url).status for page in (ann, bob)] == [200, 403]
+
+
+def test_reloads_behind_a_host_that_strips_cookies_do_not_fill_a_shared_server(serve, nginx, page):
+    address = nginx(serve(WITH_PROBE, shared=True, STACKVIZ_VISITORS=2), 'proxy_set_header Cookie "";')
+    for reload in range(4):
+        page.goto(f"{address}?upload={reload}.csv")
+        expect(page.get_by_text(f"Holds: [{reload}.csv]")).to_be_visible()
 
 
 def test_the_first_paint_needs_no_slow_library():

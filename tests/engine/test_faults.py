@@ -17,9 +17,10 @@ from sklearn.linear_model import LogisticRegression
 import stackviz as sv
 from stackviz.engine import costs
 from stackviz.engine.cache import FitCache
-from stackviz.engine.pool import LOCAL, LocalBackend, remove_orphaned_folders
+from stackviz.engine.pool import LOCAL, LocalBackend
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import Scheduler, WorkItem
+from stackviz.folders import remove_table_folders
 from tests.engine.tables import QUICK, Troubled, blobs, mixed, study_of, wait_for
 
 
@@ -164,7 +165,7 @@ def test_a_killed_process_leaves_no_worker_and_no_table_and_its_run_resumes(tmp_
     wait_for(lambda: all(map(is_gone, children)))
     assert list(tmp_path.glob("stackviz-*/*"))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    remove_orphaned_folders()
+    remove_table_folders()
     assert not list(tmp_path.glob("stackviz-*"))
     resumed = study_of(blobs(2000, columns=20), folds=3, cache=FitCache(tmp_path / "fits"))
     resumed.run(sv.Stack(["lda"]))

@@ -9,6 +9,7 @@ import pytest
 
 import stackviz as sv
 from stackviz.data import Upload
+from stackviz.engine.cluster import cluster
 from stackviz.ui.serving.hosting import Hosting
 from stackviz.ui.serving.visitors import Register
 from stackviz.workspace import Workspace
@@ -37,7 +38,8 @@ def uploads(visitor):
 def test_the_owner_has_the_workspace_itself(tmp_path):
     register = Register(Hosting(tmp_path, scheduler="tcp://127.0.0.1:8786"))
     owner = register.owner
-    assert (owner.workspace.folder, owner.shared, owner.scheduler) == (tmp_path, False, "tcp://127.0.0.1:8786")
+    assert (owner.workspace.folder, owner.shared) == (tmp_path, False)
+    assert owner.scheduler is cluster("tcp://127.0.0.1:8786")  # which connects only when it is used
 
 
 def test_a_visitor_reaches_neither_the_owners_experiment_nor_anothers(bench):
@@ -119,3 +121,27 @@ def test_a_newcomer_takes_the_place_only_of_someone_long_gone(shared):
 def test_a_visitor_has_a_quota(shared):
     with pytest.raises(sv.StackvizError, match="up to 1 MB"):
         shared(quota_mb=1).visitor("ann").workspace.add_upload(Upload("large", bytes(2**20)))
+
+
+def test_each_visitor_has_an_allowance_of_their_own(shared):
+    register = shared(compute_minutes=2, memory_mb=300)
+    ann, bob = register.visitor("ann"), register.visitor("bob")
+    ann.scheduler.allowance.spend(1000)
+    study = sv.Study(sv.load("iris"), scheduler=ann.scheduler).but(folds=2)
+    with pytest.raises(sv.StackvizError, match="2 minutes of computing"):
+        study.run(sv.Stack(["lda"]))
+    assert (bob.scheduler.allowance.seconds_left, bob.scheduler.allowance.memory_bytes) == (120, 300 * 2**20)
+
+
+@pytest.mark.parametrize("limit", ["visitors", "active_visitors"])
+def test_a_visitor_without_a_cookie_holds_a_place_only_while_their_page_is_open(shared, limit):
+    register = shared(**{limit: 2})
+    arrive(register, "ann")
+    page = Mock(return_value=False)
+    for reload in range(5):
+        page.return_value = False
+        page = Mock(return_value=True)
+        register.visitor(f"guest {reload}", page)
+    with pytest.raises(sv.StackvizError, match="as many visitors"):
+        register.visitor("bob")
+    assert uploads(register.visitor("ann")) == ["ann.csv"]

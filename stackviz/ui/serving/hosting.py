@@ -43,9 +43,12 @@ class Hosting:
     expiry_hours: float = 24
     visitors: int = 100
     active_visitors: int = 20
+    memory_mb: float = 2000
+    compute_minutes: float = 20
 
     @classmethod
     def from_environment(cls) -> Self:
+        """The host's choices. Raises `SettingError` with the name of a variable that is wrong."""
         workspace = _variable("workspace")
         return cls(
             workspace=Path(workspace) if workspace else None,
@@ -55,6 +58,8 @@ class Hosting:
             expiry_hours=_amount("expiry_hours", cls.expiry_hours),
             visitors=math.ceil(_amount("visitors", cls.visitors)),
             active_visitors=math.ceil(_amount("active_visitors", cls.active_visitors)),
+            memory_mb=_amount("memory_mb", cls.memory_mb),
+            compute_minutes=_amount("compute_minutes", cls.compute_minutes),
         )
 
     def streamlit_options(self) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Starts and stops the dashboard. `stackviz` and `streamlit run app.py` both come through `prepare`."""
 
 import asyncio
-import atexit
 import multiprocessing
 import os
 import signal
@@ -21,8 +20,9 @@ from streamlit import cli_util, config
 from streamlit.web.server import server_util
 
 from stackviz.errors import SettingError, StackvizError
+from stackviz.folders import remove_table_folders
 from stackviz.ui.serving import visitors, warmup
-from stackviz.ui.serving.guards import Guard, check_address
+from stackviz.ui.serving.guards import KEY, Guard, check_address, new_token
 from stackviz.ui.serving.hosting import LOOPBACK, Hosting
 
 SCRIPT = Path(__file__).parents[1] / "main.py"
@@ -81,27 +81,27 @@ def prepare() -> dict[str, Any]:
 
 
 def _parts(hosting: Hosting, browser: bool) -> dict[str, Any]:
+    secret = new_token()
     return {
-        "lifespan": partial(_lifespan, hosting, browser),
-        "middleware": [Middleware(Guard, hosting)],
+        "lifespan": partial(_lifespan, hosting, secret, browser),
+        "middleware": [Middleware(Guard, hosting, secret)],
         "on_script_error": _show_cause,
     }
 
 
 @asynccontextmanager
-async def _lifespan(hosting: Hosting, browser: bool, _: st.App) -> AsyncIterator[None]:
+async def _lifespan(hosting: Hosting, secret: str, browser: bool, _: st.App) -> AsyncIterator[None]:
     register = visitors.admit(hosting)
     sweeper = asyncio.create_task(_keep_sweeping(register))
     _stop_alike_on_every_signal()
-    warmup.start()
-    _announce(hosting, browser)
+    warmup.start(local_workers=hosting.scheduler is None)
+    _announce(hosting, secret, browser)
     try:
         yield
     finally:
         sweeper.cancel()
         Thread(target=_exit_soon, daemon=True).start()
         register.close()
-        _kill_workers()
 
 
 async def _keep_sweeping(register: visitors.Register) -> None:
@@ -110,14 +110,17 @@ async def _keep_sweeping(register: visitors.Register) -> None:
         await asyncio.sleep(SWEEP_SECONDS)
 
 
-def _announce(hosting: Hosting, browser: bool) -> None:
+def _announce(hosting: Hosting, secret: str, browser: bool) -> None:
     address = server_util.get_display_address(config.get_option("server.address") or "localhost")
     url = server_util.get_url(f"[{address}]" if ":" in address else address)
-    whom = "Each visitor has a private workspace. " if hosting.shared else ""
-    print(f"stackviz is at {url}\n{whom}Press Ctrl-C to stop it.", flush=True)
+    if hosting.shared:
+        others = "Each visitor has a private workspace."
+    else:
+        others = f"Anyone but you needs this secret link, which opens your workspace: {url}/?{KEY}={secret}"
+    print(f"stackviz is at {url}\n{others}\nPress Ctrl-C to stop it.", flush=True)
     if browser:
         with suppress(OSError):  # no browser here; the address is printed
-            cli_util.open_browser(url)
+            cli_util.open_browser(url)  # without the secret: other users can read a command's arguments
 
 
 def _show_cause(error: Exception) -> bool:
@@ -131,21 +134,15 @@ def _stop_alike_on_every_signal() -> None:
     """Uvicorn raises its signal again once it has stopped, and any but Ctrl-C would then skip Python's clean-up."""
     if current_thread() is main_thread():
         for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
-            if signal.getsignal(number := getattr(signal, name)) != signal.SIG_IGN:  # as under nohup
+            number = getattr(signal, name)
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
 
 
-def _kill_workers() -> None:
-    """Otherwise Python would wait for each to finish its fit, or even its start."""
-    for worker in multiprocessing.active_children():
-        worker.terminate()
-
-
 def _exit_soon() -> None:
-    """Python also waits for every thread, and one that is inside a long computation cannot be interrupted."""
+    """Python waits for every thread, and one that is inside a long computation cannot be interrupted."""
     time.sleep(EXIT_SECONDS)
-    _kill_workers()
-    cleaning = Thread(target=atexit._run_exitfuncs, daemon=True)  # which remove the workers' shared tables
-    cleaning.start()
-    cleaning.join(EXIT_SECONDS)
+    for child in multiprocessing.active_children():
+        child.terminate()
+    remove_table_folders(own=True)
     os._exit(0)

@@ -2,17 +2,21 @@
 
 import gc
 from contextlib import suppress
-from functools import cache
 from importlib import import_module
-from threading import Lock, Thread, Timer
+from threading import Event, Lock, Thread
+from time import sleep
 
-DRAWING = 1.5  # seconds that the browser gets the cores to itself
+from stackviz.folders import remove_table_folders
+
+DRAWING_SECONDS = 1.5  # that the browser gets the cores to itself
 
 _importing = Lock()
+_page_is_sent = Event()
 
 
-def start() -> None:
-    Thread(target=_load, daemon=True, name="stackviz-warmup").start()
+def start(local_workers: bool = True) -> None:
+    """Begin loading, in the background. With a cluster there are no `local_workers` to start."""
+    Thread(target=_warm_up, args=(local_workers,), daemon=True, name="stackviz-warmup").start()
 
 
 def ready() -> None:
@@ -25,26 +29,26 @@ def ready() -> None:
         import_module("stackviz.workspace")
 
 
-@cache
 def start_workers() -> None:
-    timer = Timer(DRAWING, _hire)
-    timer.daemon = True
-    timer.start()
+    """Say that a whole page has been sent. The workers start once, soon after the first."""
+    _page_is_sent.set()
 
 
-def _load() -> None:
+def _warm_up(local_workers: bool) -> None:
+    with suppress(RuntimeError):  # the server was stopped first
+        _load_libraries()
+        remove_table_folders()
+        if local_workers:
+            _page_is_sent.wait()
+            sleep(DRAWING_SECONDS)
+            pool = import_module("stackviz.engine.pool").LOCAL
+            pool.warm(pool.width(-1))
+
+
+def _load_libraries() -> None:
     gc.disable()  # collecting while libraries load finds nothing, and takes a fifth of the time
     try:
-        with suppress(RuntimeError):  # the server was stopped first
-            ready()
-            import_module("stackviz.engine.pool").remove_orphaned_folders()
+        ready()
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _hire() -> None:
-    from stackviz.engine.pool import LOCAL
-
-    with suppress(RuntimeError):
-        LOCAL.warm(LOCAL.width(-1))

@@ -10,11 +10,16 @@ import pytest
 import streamlit as st
 from starlette.datastructures import Headers
 from starlette.responses import HTMLResponse
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 import stackviz as sv
-from stackviz.ui.serving import server
+from stackviz.ui.serving import guards, server
+from stackviz.ui.serving.downloads import Downloads
 from stackviz.ui.serving.guards import COOKIE, Guard, check_address, is_token
 from stackviz.ui.serving.hosting import FIXED, LOOPBACK, Hosting
+
+SECRET = "5ec2e7"
+OWN_PORT, OTHER_USERS_PORT = 1, 2
 
 
 @pytest.fixture(autouse=True)
@@ -23,15 +28,23 @@ def plain_environment(monkeypatch):
         monkeypatch.delenv(name)
 
 
-def ask(shared=False, client="127.0.0.1", **headers):
+@pytest.fixture(autouse=True)
+def own_sockets(monkeypatch):
+    monkeypatch.setattr(guards, "is_own_connection", lambda client, _: client[1] == OWN_PORT)
+
+
+def ask(shared=False, client="127.0.0.1", port=OWN_PORT, url="/", http_version="1.1", **headers):
     """The status and headers of the answer."""
     headers = {name.replace("_", "-"): value for name, value in ({"host": "localhost:8501"} | headers).items()}
-    scope, sent = {"type": "http", "scheme": "http", "client": (client, 1), "headers": Headers(headers).raw}, []
+    path, _, query = url.partition("?")
+    scope = {"type": "http", "scheme": "http", "http_version": http_version, "headers": Headers(headers).raw}
+    scope |= {"client": (client, port), "server": (LOOPBACK, 8501), "path": path, "query_string": query.encode()}
+    sent = []
 
     async def send(message):
         sent.append(message)
 
-    asyncio.run(Guard(HTMLResponse("page"), Hosting(shared=shared))(scope, None, send))
+    asyncio.run(Guard(HTMLResponse("page"), Hosting(shared=shared), SECRET)(scope, None, send))
     return sent[0]["status"], Headers(raw=sent[0]["headers"])
 
 
@@ -54,10 +67,27 @@ def test_the_owner_is_let_in_and_gets_no_cookie(host):
         {"x_forwarded_host": "localhost"},
         {"x_real_ip": "127.0.0.1"},
         {"client": "192.0.2.1"},
+        {"http_version": "1.0"},
+        {"port": OTHER_USERS_PORT},
     ],
 )
-def test_others_are_let_in_only_in_shared_mode(request_):
+def test_others_are_let_in_only_in_shared_mode_or_by_the_secret_link(request_):
     assert (ask(**request_)[0], ask(shared=True, **request_)[0]) == (403, 200)
+    assert ask(url="/?key=wrong", **request_)[0] == ask(url="/?key=%C3%A9", **request_)[0] == 403
+    assert ask(cookie="stackviz_key_8501=", **request_)[0] == 403
+    status, headers = ask(url=f"/data?key={SECRET}&experiment=7", **request_)
+    assert (status, headers["location"]) == (303, "./data?experiment=7")
+    assert ask(cookie=headers["set-cookie"].partition(";")[0], **request_)[0] == 200
+
+
+def test_a_download_is_served_only_to_the_visitor_whose_page_offered_it():
+    offered, echoed, downloads = ForwardMsg(), ForwardMsg(), Downloads()
+    offered.delta.new_element.download_button.url = "/media/abc.csv"
+    echoed.delta.new_element.text.body = "/media/abc.csv"
+    downloads.note("ann", offered.SerializeToString())
+    downloads.note("bob", echoed.SerializeToString())
+    assert [downloads.allows(visitor, "/media/abc.csv") for visitor in ("ann", "bob", None)] == [True, False, False]
+    assert ask(shared=True, url="/media/abc.csv")[0] == 403
 
 
 @pytest.mark.parametrize("shared", [False, True])
