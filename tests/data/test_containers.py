@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import pickle
+import random
 import sys
 
 import pandas as pd
@@ -229,3 +230,32 @@ def test_columns_lined_up_with_spaces_and_one_tab():
 def test_long_prose_is_not_cut_at_its_commas():
     stories = ["Well, it was a fine day, and so on." * (30 + at) for at in range(12)]
     assert read(upload(text(*(f"{story}\t1" for story in stories)))).frame["column_1"].tolist() == stories
+
+
+def test_a_markdown_fence_is_no_row():
+    assert columns_of(read(upload(text("```csv", "a,b", "1,2", "```")))) == {"a": ["1"], "b": ["2"]}
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_any_few_new_rows_in_any_container_keep_their_cells(seed):
+    chance = random.Random(seed)
+    pools = {
+        "Fee paid": ["1,5", "2.25", "30"],
+        "town": ["Sète", "St Ives", "Ely"],
+        "note": ["it's late, again", "fine; thanks", "no word of it"],
+        "day": ["2024-01-31 10:00", "2023-12-01 08:30"],
+    }
+    names = chance.sample(list(pools), chance.randint(1, 4))
+    rows = [[chance.choice(pools[name]) for name in names] for _ in range(chance.randint(1, 5))]
+    file = io.StringIO()
+    writer = csv.writer(
+        file, delimiter=chance.choice(",;\t|"), quoting=chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    )
+    writer.writerows([*chance.choice([[], [["New rows"], []]]), names, *rows])
+    content = file.getvalue().encode(chance.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    raw = read_new(content, (*names, "y"), pools["town"], separator=",", encoding="utf-8")
+    assert (list(raw.frame), raw.frame.to_numpy().tolist()) == (names, rows)
+
+
+def test_the_first_of_two_rows_without_a_header_is_kept():
+    assert len(read_new("no,no,no\nyes,red,big\n", ("a", "b", "c", "y"), ["no"]).frame) == 2

@@ -48,6 +48,8 @@ def read_delimited(name: str, content: bytes, options: Options, expected: Expect
 
 
 def _read_text(name: str, text: bytes, options: Options, expected: Expected) -> RawTable:
+    if text.startswith(b"```"):  # pasted with its Markdown fence
+        text = b"\n" + text.partition(b"\n")[2].rstrip().removesuffix(b"```")
     declared, content = split_arff(text)
     dialect = find_dialect(content, options, expected)
     if declared and options.quote is None and re.search(rb"[\n,] *'", content):

@@ -133,7 +133,7 @@ def _expected_separator(lines: list[str], content: bytes, expected: Expected) ->
     best = max(found, key=found.__getitem__, default=None)
     if best and found[best] > 1:
         return best
-    if expected.count_names(lines[:1]) and not any(mark in lines[0] for mark in _MARKS):
+    if expected.count_names(line for line in lines if not any(mark in line for mark in _MARKS)):
         # One column, whose cells are whole lines.
         return next((mark for mark in _MARKS if mark.encode() not in content), ",")
     if expected.reading and (trained := expected.reading.separator):

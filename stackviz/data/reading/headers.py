@@ -43,7 +43,7 @@ def contrast(row: Row, below: list[Row]) -> Contrast:
                 found.words += 1
         elif cell in column:
             found.familiar += 1
-        elif len(set(column)) <= len(column) / 5:
+        elif column and len(set(column)) <= len(column) / 5:
             found.new += 1
     return found
 
