@@ -63,8 +63,9 @@ def _unzip(name: str, content: bytes) -> tuple[bytes, str | None]:
             limits.check_bytes(sum(member.file_size for member in archive.infolist()), name, "unpacks to")
             _check_sheets(name, archive)
             return content, None
-        for part in _OTHER_PARTS.keys() & archive.namelist():
-            raise unread_format(name, _OTHER_PARTS[part])
+        for part, title in _OTHER_PARTS.items():
+            if part in archive.namelist():
+                raise unread_format(name, title)
         files = [
             member
             for member in archive.infolist()

@@ -172,16 +172,17 @@ def _read_irregular(content: bytes, dialect: Dialect, layout: Layout) -> tuple[p
         if n_added > max(_MAX_ADDED_CELLS, len(content)):
             raise DataError(f"Most lines have far fewer than the table's {layout.width:,} fields. Check the separator.")
 
-    notes = [
-        f"{what} {count(len(lines), 'line')}: {joined([str(line) for line in lines])}."
-        for what, lines in [
-            ("Too few fields, so the last columns count as missing, on", short),
-            ("Doubled tabs were read as one on", doubled),
-        ]
-        if lines
-    ]
+    notes = []
+    if short:
+        notes.append(f"Too few fields, so the last columns count as missing, on {_lines(short)}.")
+    if doubled:
+        notes.append(f"Doubled tabs were read as one on {_lines(doubled)}.")
     rewritten = pa.py_buffer(even.getvalue().encode() or b"\n")
     return _read_columns(rewritten, Dialect(","), layout.width, len(rewritten)), notes
+
+
+def _lines(numbers: list[int]) -> str:
+    return f"{count(len(numbers), 'line')}: {joined([str(number) for number in numbers])}"
 
 
 def _read_columns(content: pa.Buffer, dialect: Dialect, width: int, block: int = 0) -> pa.Table:
@@ -202,7 +203,8 @@ def _read_columns(content: pa.Buffer, dialect: Dialect, width: int, block: int =
             strings_can_be_null=True,
         ),
     )
-    if _count_lines(content) * max(1, width * limits.MAX_ROWS / limits.MAX_CELLS) >= limits.MAX_ROWS:
+    n_lines = _count_lines(content)
+    if n_lines >= limits.MAX_ROWS or n_lines * width >= limits.MAX_CELLS:
         # Cells may span lines, so count the rows, keeping none.
         for rows in accumulate(batch.num_rows for batch in arrow_csv.open_csv(content, *settings)):
             limits.check_shape(rows, width)
@@ -216,13 +218,14 @@ def _count_lines(content: pa.Buffer) -> int:
 
 def _unclosed_quote(table: pa.Table, dialect: Dialect) -> str | None:
     """A quote that is never closed swallows the rows after it, which must not pass for one long cell."""
-    fields = table.num_columns
+    n_fields = table.num_columns
+    if dialect.separator == " " or (dialect.separator == "," and n_fields <= 2):
+        return None  # a few spaces a line, or one comma, is what ordinary prose looks like
+    enough = 1 if n_fields > 4 or dialect.separator == "\t" else 2
     for column in table.columns:
         for text in column.filter(pc.match_substring(column, "\n")).to_pylist():
             first, *rest = text.rstrip("\n").split("\n")
-            full = sum(line.count(dialect.separator) == fields - 1 for line in rest)
-            # One comma a line, or a few spaces, is what ordinary prose looks like.
-            telling = dialect.separator != " " and (fields > 2 or dialect.separator != ",")
-            if telling and full >= max(1 if fields > 4 or dialect.separator == "\t" else 2, len(rest) * 0.6):
+            n_like_rows = sum(line.count(dialect.separator) == n_fields - 1 for line in rest)
+            if n_like_rows >= max(enough, len(rest) * 0.6):
                 return f"A quote opens before {quoted(first)} and swallows the next {count(len(rest), 'line')}."
     return None
