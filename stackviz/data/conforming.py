@@ -1,35 +1,48 @@
-"""New rows, read the way the training table was."""
+"""New rows, read exactly as the training rows were. Only the container, such as the separator, may differ."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from stackviz.arrays import Bools, Floats, Ints
+from stackviz.data.matching import find_columns
 from stackviz.data.meaning.labels import match_labels
-from stackviz.data.meaning.roles import read_as
+from stackviz.data.meaning.rows import stray_new_rows
+from stackviz.data.meaning.targets import range_codes, without_marks
 from stackviz.data.notes import Findings, count, listed
 from stackviz.data.options import READ_FIELDS, Options
 from stackviz.data.parsing import cells as cell
-from stackviz.data.parsing.cells import NEVER_A_VALUE, Floats, Ints
+from stackviz.data.parsing.notation import Style
 from stackviz.data.parsing.numbers import LARGEST
-from stackviz.data.parsing.spellings import match
-from stackviz.data.parsing.values import Style, as_categories
-from stackviz.data.reading.raw import Expected, RawTable
+from stackviz.data.parsing.values import Typed, as_categories, as_kind, as_numbers
+from stackviz.data.reading.raw import RawTable
 from stackviz.data.reading.sources import Source, read
 from stackviz.data.schema import Column, Schema
 from stackviz.errors import DataError, SettingError
 
 _ENOUGH_TO_COMPARE = 10
+_GAPS = "Values are missing in {}; those rows are still predicted."
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """`frame` is the input as given; `y` has -1 for a blank or unknown label, and is None with no target."""
+    """Rows that are ready to predict.
+
+    Attributes:
+        frame: The input as given, without a file's blank rows, repeated headers and totals.
+        features: The columns that learners see, on the same index.
+        y: Class codes, -1 for a blank or unknown label; or a regression's numbers, NaN for none. None with no target.
+        notes: What was left out, and which cells did not fit.
+    """
 
     frame: pd.DataFrame
     features: pd.DataFrame
-    y: Ints | None
+    y: NDArray[Any] | None
     notes: tuple[str, ...]
 
     def __len__(self) -> int:
@@ -37,135 +50,159 @@ class NewRows:
 
 
 def conform(schema: Schema, source: Source | RawTable, **reading: Any) -> NewRows:
-    """Read rows to predict. Keywords are those in `READ_FIELDS`, and `dayfirst`. No row is left out."""
+    """Read rows to predict. What a row's features are depends on that row and the schema alone.
+
+    Args:
+        schema: Of the training table.
+        source: Anything that `load` takes, or what `read` found.
+        **reading: Corrections for this file: those in `READ_FIELDS`, and `dayfirst`.
+
+    >>> from stackviz.data import load
+    >>> schema = load("moons").schema
+    >>> conform(schema, pd.DataFrame({"X2": ["1,5"], "x1": [2]})).features.to_numpy().tolist()
+    [[2.0, 1.5]]
+    """
     options = Options.given(reading)
     if fixed := sorted(options.model_fields_set - {*READ_FIELDS, "dayfirst"}):
         raise SettingError(f"New rows take their roles from the training table, so {listed(fixed)} cannot be set.")
-    raw = source if isinstance(source, RawTable) else _read(schema, source, options)
-    if not len(raw.frame):
-        raise DataError("There are no rows to predict.")
-    places = _find_columns(schema, raw)
-    style, findings = raw.reading.style(options), Findings()
+    table = NewTable(schema, source, options)
+    features, y = table.features(), table.y()
+    frame = source if isinstance(source, pd.DataFrame) else table.frame
+    return NewRows(frame, features.set_axis(frame.index), y, table.notes())
 
-    numbers = [column for column in schema.features if column.role == "number"]
-    block = _numbers(raw.frame, numbers, places, style, findings)
-    _find_gaps_and_shifts(block, numbers, findings)
-    features = pd.DataFrame(block, columns=[column.name for column in numbers], copy=False)
-    others = {}
-    for column in schema.features:
-        if column.role != "number":
-            given = raw.frame.iloc[:, places[column.name]]
-            others[column.name] = values = _read_like(column, given, style, findings)
-            _note_gaps(column, int(pd.isna(values).sum()), findings)
-    if others:
+
+class NewTable:
+    """A second table, lined up with the training table's schema.
+
+    Attributes:
+        raw: What was read.
+        places: The position in it of each training column that it has.
+        rows: The positions of its rows of data.
+        frame: Those rows.
+    """
+
+    def __init__(self, schema: Schema, source: Source | RawTable, options: Options) -> None:
+        self.schema = schema
+        self.raw = source if isinstance(source, RawTable) else read(source, options, expected=schema.expected)
+        self.places = find_columns(schema, self.raw)
+        self.frame = self.raw.frame
+        self.rows: Ints = np.arange(len(self.frame))
+        self._style = Style(options.decimal, options.dayfirst)
+        self._findings = Findings()
+        self._notes = list(self.raw.notes)
+        if len(self.frame) and not self.raw.reading.typed:
+            self._leave_out_strays()
+        if not len(self.frame):
+            raise DataError(" ".join(["There are no rows to predict.", *self._notes]))
+
+    def notes(self) -> tuple[str, ...]:
+        """All that was found so far."""
+        return (*self._notes, *self._findings.notes())
+
+    def features(self) -> pd.DataFrame:
+        """The columns that learners see, on an index from 0."""
+        numbers = [column for column in self.schema.features if column.role == "number"]
+        block = self._numbers(numbers)
+        self._find_gaps_and_shifts(block, numbers)
+        features = pd.DataFrame(block, columns=[column.name for column in numbers], copy=False)
+        others = {column.name: self.values(column) for column in self.schema.features if column.role != "number"}
+        if not others:
+            return features
+        for name, values in others.items():
+            if n_gaps := int(pd.isna(values).sum()):
+                self._findings.add(name, {_GAPS: count(n_gaps, "row")})
         features = pd.concat([features, pd.DataFrame(others)], axis="columns")
-        features = features[[column.name for column in schema.features]]
+        return features[[column.name for column in self.schema.features]]
 
-    y = None
-    if schema.target in places:
-        y = _labels(schema, raw.frame.iloc[:, places[schema.target]], findings)
-    frame = source if isinstance(source, pd.DataFrame) else raw.frame
-    return NewRows(frame, features.set_axis(frame.index), y, (*raw.notes, *findings.sentences()))
+    def values(self, column: Column) -> Any:
+        """A column's values, read by its stored notation. Cells that do not fit are noted."""
+        given = self.given(column.name)
+        cells = cell.to_cells(given)
+        if column.role == "category":
+            typed = as_categories(cells, column.categories)
+        elif column.kind == "number":
+            typed = self._amounts(column, given)
+        else:
+            typed = as_kind(column.kind, cells, column.corrected(self._style))
+        if column.role != "ignored":
+            self._findings.add(column.name, typed.remarks_on(cells, self.rows))
+        return typed.values
 
+    def y(self) -> NDArray[Any] | None:
+        """As `NewRows.y`."""
+        schema = self.schema
+        if schema.target not in self.places:
+            return None
+        column, given = schema.column(schema.target), self.given(schema.target)
+        cells = without_marks(cell.to_cells(given), schema.no_label)
+        numbers = np.full(len(cells), np.nan)
+        if schema.edges or not schema.classes:
+            amounts = self._amounts(column, given)
+            numbers = np.where(cell.is_blank(cells), np.nan, amounts.values)
+            if not schema.classes:
+                self._findings.add(column.name, amounts.remarks_on(cell.to_cells(given), self.rows))
+                return numbers
 
-def _read(schema: Schema, source: Source, options: Options) -> RawTable:
-    names = [column.name for column in schema.columns]
-    raw = read(source, options, expected=Expected(tuple(names)))
-    if raw.reading.header and options.header is None and not raw.reading.typed:
-        # A few rows of words cannot show that they are data, but the training table knows its own values.
-        values = {*map(str, schema.classes), *(text for column in schema.features for text in column.categories)}
-        if set(names).isdisjoint(raw.frame.columns) and not values.isdisjoint(raw.frame.columns):
-            return read(source, options.model_copy(update={"header": False}))
-    return raw
+        distinct, codes = cell.encode(cells)
+        spellings = cell.tidy(distinct)
+        y = np.array(match_labels(spellings.to_pylist(), schema.classes), dtype=np.int64)[codes]
+        y = np.where(y < 0, range_codes(numbers, schema.edges), y)
+        if unknown := cell.words(spellings.take(pd.unique(codes[y < 0]))).drop_null().to_pylist():
+            sentence = "Rows with a label that was not in the training table are not scored: {}."
+            self._findings.add(schema.target, {sentence: listed(unknown)})
+        return y
 
+    def given(self, name: str) -> pd.Series:
+        """The cells of the column that stands for this training column."""
+        return self.frame.iloc[:, self.places[name]]
 
-def _find_columns(schema: Schema, raw: RawTable) -> dict[str, int]:
-    """The position in the new table of each feature, and of the target if it is there."""
-    given = raw.frame.columns.tolist()
-    names = [column.name for column in schema.columns]
-    features = [column.name for column in schema.features]
-    numbered = raw.reading.format == "frame" and given == [str(at) for at in range(len(given))]
-    if not raw.reading.header or (numbered and not set(features) <= set(given)):
-        for layout in (names, [name for name in names if name != schema.target], features):
-            if len(layout) == len(given):
-                return {name: at for at, name in enumerate(layout)}
-        raise DataError(
-            f"The new rows have {count(len(given), 'column')} and no names. Without names they need the "
-            f"training table's {len(names)} columns in order, with or without the target: {listed(names, 10)}."
-        )
+    def _leave_out_strays(self) -> None:
+        known = {self.frame.columns[at]: self.schema.column(name) for name, at in self.places.items()}
+        stray, notes = stray_new_rows(self.frame, known)
+        self._notes += notes
+        if stray.any():
+            self.frame = self.frame[~stray]
+            self.rows = self.rows[~stray]
 
-    # A column that has one training column's exact name cannot stand in for another.
-    places = {name: at for at, name in enumerate(given)}
-    known = set(names)
-    spare = [name for name in given if name not in known]
-    absent = [name for name in (*features, schema.target) if name not in places]
-    places |= {name: places[spare[at]] for name, at in zip(absent, match(absent, spare), strict=True) if at >= 0}
-    if missing := [name for name in features if name not in places]:
-        raise DataError(
-            f"The new rows lack {count(len(missing), 'column')} that the model needs: "
-            f"{listed(missing, 20)}. They have {listed(given, 10)}."
-        )
-    return places
+    def _numbers(self, columns: Sequence[Column]) -> Floats:
+        """Shape (n_rows, n_columns). Those that are clean numbers already are copied in one go."""
+        positions = np.array([self.places[column.name] for column in columns], dtype=np.int64)
+        is_clean = np.array([dtype.kind in "fiub" for dtype in self.frame.dtypes], dtype=bool)[positions]
+        is_clean &= np.array([column.max_fraction is None for column in columns], dtype=bool)
+        block = np.zeros((len(self.frame), len(columns)), order="F")
+        block.T[is_clean] = self.frame.iloc[:, positions[is_clean]].to_numpy(dtype=np.float64, na_value=np.nan).T
+        for at in np.flatnonzero(~is_clean | (np.abs(block) > LARGEST).any(axis=0)):
+            block[:, at] = self.values(columns[at])
+        return block
 
+    def _amounts(self, column: Column, given: pd.Series) -> Typed:
+        """A cell that the source holds as a number is that number, however the training file wrote its own."""
+        cells = cell.to_cells(given)
+        notation = column.corrected(self._style)
+        typed = as_numbers(cells, notation)
+        if not cell.is_text(cells) or not (is_number := self._held_as_numbers(given)).any():
+            return typed
+        held = as_numbers(cell.to_cells(given.where(is_number).astype(float)), notation)
+        values = np.where(is_number, held.values, typed.values)
+        return replace(typed, values=values, unread=np.isnan(values) & cell.to_numpy(cell.measures(cells).is_valid()))
 
-def _numbers(
-    frame: pd.DataFrame, columns: list[Column], places: dict[str, int], style: Style, findings: Findings
-) -> Floats:
-    """Shape (rows, columns). Those that are clean numbers already are copied in one go."""
-    positions = np.array([places[column.name] for column in columns], dtype=np.int64)
-    native = np.array([dtype.kind in "fiub" for dtype in frame.dtypes], dtype=bool)[positions]
-    values = frame.iloc[:, positions[native]].to_numpy(dtype=np.float64, na_value=np.nan)
-    block = np.zeros((len(frame), len(columns)), order="F")
-    block.T[native] = values.T
-    for at in np.flatnonzero(~native | (np.abs(block) > LARGEST).any(axis=0)):
-        block[:, at] = _read_like(columns[at], frame.iloc[:, positions[at]], style, findings)
-    return block
+    def _held_as_numbers(self, given: pd.Series) -> Bools:
+        trained_on = self.schema.reading
+        if self.raw.reading.format == "excel" and trained_on is not None and trained_on.format != "excel":
+            return cell.matches(cell.to_cells(given), r"^-?\d+(?:\.\d+)?$")  # a sheet's numbers come spelled so
+        if given.dtype == object:
+            return np.array([isinstance(value, Real) for value in given], dtype=bool)
+        return np.zeros(len(given), dtype=bool)
 
-
-def _read_like(column: Column, given: pd.Series, style: Style, findings: Findings) -> Any:
-    cells = cell.to_cells(given)
-    if column.role == "category":
-        typed = as_categories(cells, column.categories)
-    else:
-        # Where the new cells leave a spelling open, the training table's holds.
-        if not style.decimal_known:
-            style = replace(style, decimal=column.decimal)
-        if style.dayfirst is None:
-            style = replace(style, dayfirst=column.dayfirst)
-        typed = read_as(column.kind, cells, style)
-    findings.add(column.name, typed.remarks)
-    return typed.values
-
-
-def _note_gaps(column: Column, gaps: int, findings: Findings) -> None:
-    if gaps:
-        findings.add(column.name, {"Values are missing in {}; those rows are still predicted.": count(gaps, "row")})
-
-
-def _find_gaps_and_shifts(block: Floats, columns: list[Column], findings: Findings) -> None:
-    """A column has shifted if most values are outside its usual range; with few rows, far outside."""
-    gaps = np.isnan(block).sum(axis=0)
-    for at in np.flatnonzero(gaps):
-        _note_gaps(columns[at], int(gaps[at]), findings)
-    low, high = np.array([column.usual or (-LARGEST, LARGEST) for column in columns]).reshape(-1, 2).T
-    known = len(block) - gaps
-    margin = np.where(known < _ENOUGH_TO_COMPARE, 3 * (high - low), 0)
-    outside = ((block < low - margin) | (block > high + margin)).sum(axis=0)
-    for at in np.flatnonzero((outside > known / 2) & (low < high)):
-        detail = f"around {np.nanmedian(block[:, at]):.4g}, against {low[at]:.4g} to {high[at]:.4g} in training"
-        findings.add(columns[at].name, {"The values have shifted in {}. Check the units.": detail})
-
-
-def _labels(schema: Schema, given: pd.Series, findings: Findings) -> Ints:
-    if schema.task == "regression":
-        return read_as("number", cell.to_cells(given), Style()).values  # type: ignore[no-any-return]
-    distinct, codes = cell.encode(cell.to_cells(given))
-    spellings = cell.tidy(distinct).to_pylist()
-    places = match_labels(spellings, schema.classes)
-    unknown = [
-        text for text, place in zip(spellings, places, strict=True) if place < 0 and (text or "") not in NEVER_A_VALUE
-    ]
-    if unknown:
-        sentence = "Rows with a label that was not in the training table are not scored: {}."
-        findings.add(schema.target, {sentence: listed(unknown)})
-    return np.array(places, dtype=np.int64)[codes]
+    def _find_gaps_and_shifts(self, block: Floats, columns: Sequence[Column]) -> None:
+        """A column has shifted if most values are outside its usual range; with few rows, far outside."""
+        n_gaps = np.isnan(block).sum(axis=0)
+        for at in np.flatnonzero(n_gaps):
+            self._findings.add(columns[at].name, {_GAPS: count(int(n_gaps[at]), "row")})
+        low, high = np.array([column.usual or (-LARGEST, LARGEST) for column in columns]).reshape(-1, 2).T
+        n_known = len(block) - n_gaps
+        margin = np.where(n_known < _ENOUGH_TO_COMPARE, 3 * (high - low), 0)
+        n_outside = ((block < low - margin) | (block > high + margin)).sum(axis=0)
+        for at in np.flatnonzero((n_outside > n_known / 2) & (low < high)):
+            detail = f"around {np.nanmedian(block[:, at]):.4g}, against {low[at]:.4g} to {high[at]:.4g} in training"
+            self._findings.add(columns[at].name, {"The values have shifted in {}. Check the units.": detail})

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from stackviz.arrays import Bools, Floats, Ints
 from stackviz.data.notes import Note, NoteKind, of_kind
 from stackviz.data.options import Label, Options
-from stackviz.data.parsing.cells import Ints
 from stackviz.data.parsing.dates import UNIT
 from stackviz.data.schema import Schema
 from stackviz.task import Task
@@ -20,13 +20,30 @@ from stackviz.task import Task
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """The usable rows with every column typed by its role. All else is derived from these five fields."""
+    """The usable rows with every column typed by its role. `load` makes one.
+
+    Attributes:
+        name: Of the file or the built-in dataset.
+        frame: Every column, ignored ones too, on the source's index.
+        schema: What each column means and how it was read.
+        notes: What was guessed and what was left out.
+        options: What the user said.
+        n_test_rows: How many rows, at the end of `frame`, came from a separate test table.
+        unlabelled: The rows of a test table that has no target, as given: rows to predict.
+
+    >>> from stackviz.data import load
+    >>> data = load("iris")
+    >>> data.features.shape, data.classes[data.y[0]]
+    ((150, 4), 'setosa')
+    """
 
     name: str
     frame: pd.DataFrame
     schema: Schema
     notes: tuple[str, ...] = ()
     options: Options = field(default_factory=Options)
+    n_test_rows: int = 0
+    unlabelled: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -38,6 +55,7 @@ class Dataset:
 
     @property
     def target(self) -> str:
+        """The name of the column to predict."""
         return self.schema.target
 
     @property
@@ -47,16 +65,23 @@ class Dataset:
 
     @property
     def classes(self) -> tuple[Label, ...]:
+        """The labels, in the order of their codes. A regression has none."""
         return self.schema.classes
 
     @property
     def positive(self) -> int:
+        """The code of the class of interest."""
         return self.schema.positive
 
     @property
     def alarms(self) -> list[Note]:
         """The notes that put every score in doubt."""
         return self.notes_of("leak")
+
+    @property
+    def corrections(self) -> list[str]:
+        """What the user chose in place of a guess, a sentence for each."""
+        return self.options.in_words()
 
     def notes_of(self, *kinds: NoteKind) -> list[Note]:
         """The notes of these kinds, which `Note` lists."""
@@ -93,10 +118,27 @@ class Dataset:
 
     @cached_property
     def times(self) -> Ints | None:
-        """Ranks from 0, equal for rows of the same moment."""
+        """Ranks from 0, equal for rows of the same moment. Rows with no time come first, but test rows last."""
         if self.schema.time is None:
             return None
-        return _frozen(pd.factorize(self.frame[self.schema.time], sort=True)[0])
+        ranks = pd.factorize(self.frame[self.schema.time], sort=True)[0]
+        if self.is_test is not None:
+            ranks[self.is_test & (ranks < 0)] = ranks.max() + 1
+        return _frozen(np.maximum(ranks, 0))
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """Each row's weight, above 0, if there is a weight column."""
+        if self.schema.weight is None:
+            return None
+        return _frozen(self.frame[self.schema.weight].to_numpy(), np.float64)
+
+    @cached_property
+    def is_test(self) -> Bools | None:
+        """Marks the rows of a separate test table, if there is one."""
+        if not self.n_test_rows:
+            return None
+        return _frozen(np.arange(len(self)) >= len(self) - self.n_test_rows, np.bool_)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -105,7 +147,7 @@ class Dataset:
         described = [(column.name, column.role, column.categories) for column in columns]
         shape = [len(self), self.groups is None, self.times is None]
         digest = hashlib.sha256(json.dumps([described, self.classes, shape]).encode())
-        for codes in (self.y, self.groups, self.times):
+        for codes in (self.y, self.groups, self.times, self.weights, self.is_test):
             digest.update(b"" if codes is None else codes.tobytes())
         numbers = self.features[[column.name for column in columns if column.role == "number"]]
         for values in numbers.to_numpy(dtype=np.float64).T:

@@ -32,6 +32,7 @@ def synthetic(rows: int, columns: int, classes: int, imbalance: float, noise: fl
 
 
 def moons(rows: int, noise: float, seed: int) -> pd.DataFrame:
+    """Two interleaved half circles."""
     from sklearn.datasets import make_moons
 
     return _table(*make_moons(rows, noise=noise, random_state=seed))
@@ -57,6 +58,14 @@ def waveform(rows: int, noise: float, seed: int) -> pd.DataFrame:
     return _table(blend + random.normal(scale=noise, size=blend.shape), labels)
 
 
-def _table(values: NDArray[Any], labels: NDArray[Any]) -> pd.DataFrame:
+def friedman(rows: int, columns: int, noise: float, seed: int) -> pd.DataFrame:
+    """10 sin(pi x1 x2) + 20 (x3 - 0.5)^2 + 10 x4 + 5 x5, plus Gaussian noise."""
+    from sklearn.datasets import make_friedman1
+
+    values, y = make_friedman1(rows, columns, noise=noise, random_state=seed)
+    return _table(values, y, target="y")
+
+
+def _table(values: NDArray[Any], labels: NDArray[Any], target: str = "class") -> pd.DataFrame:
     names = [f"x{number}" for number in range(1, values.shape[1] + 1)]
-    return pd.DataFrame(values, columns=names).assign(**{"class": labels})
+    return pd.DataFrame(values, columns=names).assign(**{target: labels})

@@ -2,18 +2,43 @@
 
 import re
 from collections.abc import Sequence
+from enum import IntEnum
 
 from stackviz.data.notes import listed
 
-# Surest first. Beside "survived" or "churn", a "class" is a kind of ticket or customer.
-_TARGET_WORDS = (
-    ("target", "label", "classlabel", "outcome"),
-    ("churn", "churned", "survived", "attrition", "exited"),
-    ("class", "classes", "labels"),
-    ("diagnosis", "species", "fraud", "spam"),
-    ("y",),
+
+class TargetHint(IntEnum):
+    """How surely a name marks the target, surest first."""
+
+    STATED = 0
+    EVENT = 1  # beside "survived" or "churn", a "class" is a kind of ticket or customer
+    CLASS = 3
+    WEAK = 4  # these also turn up as features
+    PART = 5  # one word of a longer name
+    AMOUNT = 6
+
+
+_TARGET_NAMES = {
+    TargetHint.STATED: "target label classlabel outcome",
+    TargetHint.EVENT: "churn churned survived attrition exited",
+    TargetHint.CLASS: "class classes labels diagnosis species fraud spam y",
+    TargetHint.WEAK: (
+        "response result status variety quality default defaulted approved admitted accepted rejected denied "
+        "converted clicked cancelled canceled purchase purchased subscribed readmitted died death stroke disease "
+        "left passed success winner decision sentiment klasse clase classe ziel"
+    ),
+}
+_TARGET_WORDS = "target label outcome churn churned attrition fraud fraudulent survived default disease diagnosis"
+_HINTS = {name: hint for hint, names in _TARGET_NAMES.items() for name in names.split()}
+_AMOUNT = re.compile(
+    r"(?:(?:sale|sales|selling|sold|house|median|avg|annual|monthly|total) )*"
+    r"(?:(?:sale)?price|salary|wage|charges|sales|revenue|profit|rent|yield|mpg|medv|house value|preis|precio|prix)"
+    r"(?: (?:usd|eur|gbp|per \w+))?"
 )
-_TARGET_HINTS = ("response", "result", "status", "variety", "quality", "default")  # these also turn up as features
+_FEATURE_WORDS = (
+    "age sex gender race ethnicity married marital education region country state city location year month day "
+    "weekday hour latitude longitude lat lon lng long zip zipcode postcode name fold split"
+)
 _COUNTED = (
     "sample|row|record|case|serial|customer|client|employee|student|member|patient|subject|account|policy|order|"
     "phone|invoice|ticket|id"
@@ -24,14 +49,17 @@ _IDENTIFIER = re.compile(
 )
 _COUNTER = re.compile(r"index|idx|row|no|nr|key|serial|")
 _HEADINGS = {"name", "title", "subject", "text", "message", "email", "sms", "review", "comment", "content", "body"}
+_POSTCODE = re.compile(r"(?:.* )?(?:zip|(?:zip|post|postal|pin) ?code|zip ?5|plz|postleitzahl|code postal|cep|fips)")
 _PLACEHOLDER = re.compile(r"column_\d+|Unnamed: \d+")
 
 
 def placeholder(position: int) -> str:
+    """The name of a column that has none. `position` counts from 0."""
     return f"column_{position + 1}"
 
 
 def is_placeholder(name: str) -> bool:
+    """Whether the name was made up, by us or by pandas."""
     return _PLACEHOLDER.fullmatch(name) is not None
 
 
@@ -59,6 +87,7 @@ def words_of(name: str) -> list[str]:
 
 
 def names_an_identifier(name: str) -> bool:
+    """Names such as customer_id and "order no"."""
     return _IDENTIFIER.fullmatch(" ".join(words_of(name))) is not None
 
 
@@ -73,20 +102,37 @@ def names_a_counter(name: str) -> bool:
 
 
 def names_a_date(name: str) -> bool:
+    """Names under which 20240131 is a date."""
     return not {"date", "datum", "fecha"}.isdisjoint(words_of(name))
+
+
+def names_a_postcode(name: str) -> bool:
+    """Names under which whole numbers are codes for places."""
+    return _POSTCODE.fullmatch(" ".join(words_of(name))) is not None
+
+
+def names_classes(name: str) -> bool:
+    """Names under which whole numbers are classes, however many there are."""
+    return not {"class", "classes", "label", "labels", "species", "category", "type", "code"}.isdisjoint(words_of(name))
+
+
+def names_a_feature(name: str) -> bool:
+    """Names of what describes a case, such as its age or region, and is seldom what is predicted."""
+    return any(word in _FEATURE_WORDS.split() for word in words_of(name)[-1:])
 
 
 def names_the_target(name: str) -> bool:
     """Whether the name is as good as a statement."""
-    rank = target_rank(name)
-    return rank is not None and rank < len(_TARGET_WORDS)
+    hint = target_hint(name)
+    return hint is not None and hint <= TargetHint.CLASS
 
 
-def target_rank(name: str) -> int | None:
-    """How surely the name marks a target, 0 being the surest; None if it does not."""
+def target_hint(name: str) -> TargetHint | None:
+    """How surely the name marks a target, or None if it does not."""
     words = words_of(name)
     whole = "".join(words[1:] if words[:1] in (["is"], ["has"]) else words)
-    for rank, telling in enumerate((*_TARGET_WORDS, _TARGET_HINTS)):
-        if whole in telling:
-            return rank
-    return len(_TARGET_WORDS) + 1 if {"target", "label", "outcome", "churn"} & set(words) else None
+    if whole in _HINTS:
+        return _HINTS[whole]
+    if not set(words).isdisjoint(_TARGET_WORDS.split()):
+        return TargetHint.PART
+    return TargetHint.AMOUNT if _AMOUNT.fullmatch(" ".join(words)) else None

@@ -63,6 +63,7 @@ def joined(items: list[str], shown: int = SHOWN) -> str:
 
 
 def listed(values: Iterable[object], shown: int = SHOWN) -> str:
+    """The values, quoted and joined."""
     return joined([quoted(value) if at < shown else "" for at, value in enumerate(values)], shown)
 
 
@@ -70,12 +71,18 @@ class Findings:
     """Gathers remarks on columns into one sentence for each kind, however wide the table is."""
 
     def __init__(self) -> None:
-        self._columns: dict[str, list[str]] = {}
+        self._columns: dict[str, dict[str, str]] = {}
 
     def add(self, name: str, remarks: dict[str, str]) -> None:
         """`remarks` maps a sentence, with `{}` where the columns go, to a detail about this column."""
         for sentence, detail in remarks.items():
-            self._columns.setdefault(sentence, []).append(quoted(name) + (f" ({detail})" if detail else ""))
+            self._columns.setdefault(sentence, {})[name] = detail
 
-    def sentences(self) -> list[str]:
-        return [sentence.format(joined(columns, shown=10)) for sentence, columns in self._columns.items()]
+    def notes(self) -> list[Note]:
+        """A note for each sentence, of that sentence's kind if it is a `Note`."""
+        notes = []
+        for sentence, details in self._columns.items():
+            named = [f"{quoted(name)} ({detail})" if detail else quoted(name) for name, detail in details.items()]
+            kind = sentence.kind if isinstance(sentence, Note) else "remark"
+            notes.append(Note(sentence.format(joined(named, shown=10)), kind, columns=details))
+        return notes

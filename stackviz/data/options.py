@@ -1,22 +1,57 @@
 """What the user may say about a table. Whatever is left unsaid is guessed."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
+from stackviz.data.notes import listed, quoted
 from stackviz.errors import SettingError
 from stackviz.task import Label as Label
 from stackviz.task import TaskName
 
-Role = Literal["number", "category", "date", "text", "ignored", "group", "time", "target"]
+Role = Literal["number", "category", "date", "text", "ignored", "group", "time", "weight", "target"]
 Kind = Literal["number", "category", "date", "text"]
 Decimal = Literal[".", ","]
 
 FEATURE_ROLES: tuple[Kind, ...] = ("number", "category", "date", "text")
 READ_FIELDS = ("encoding", "separator", "quote", "header", "skip_rows", "sheet", "decimal", "knobs")
+MAX_RANGES = 50
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+
+_SUBJECTS = {
+    "target": "The target is",
+    "task": "The task is",
+    "ranges": "The target is cut into ranges:",
+    "positive": "The positive class is",
+    "no_label": "No label is marked by",
+    "group": "The group column is",
+    "time": "The time column is",
+    "weight": "The weight column is",
+    "encoding": "The encoding is",
+    "separator": "The separator is",
+    "quote": "The quote is",
+    "header": "",
+    "skip_rows": "Rows skipped above the table:",
+    "sheet": "The sheet is",
+    "decimal": "The decimal mark is",
+    "dayfirst": "",
+}
+_IN_WORDS = {
+    ("group", "False"): "The rows are not split by a group.",
+    ("time", "False"): "The rows are not split in time order.",
+    ("no_label", "()"): "Only a blank marks no label.",
+    ("quote", "''"): "Quotes are plain text.",
+    ("header", "True"): "The first row names the columns.",
+    ("header", "False"): "The first row is data.",
+    ("dayfirst", "True"): "Dates have the day first.",
+    ("dayfirst", "False"): "Dates have the month first.",
+}
+
+
+def _spelled(value: object) -> str:
+    return listed(value, len(value)) if isinstance(value, tuple) else quoted(value)
 
 
 class Options(BaseModel):
@@ -26,8 +61,12 @@ class Options(BaseModel):
 
     target: str | None = None
     task: TaskName | None = None
+    ranges: (
+        Annotated[int, Field(ge=2, le=MAX_RANGES)] | Annotated[tuple[FiniteFloat, ...], Field(min_length=1)] | None
+    ) = None
     group: str | Literal[False] | None = None
     time: str | Literal[False] | None = None
+    weight: str | None = None
     ignore: tuple[str, ...] = ()
     positive: Label | None = None
     no_label: tuple[str, ...] | None = None
@@ -60,7 +99,21 @@ class Options(BaseModel):
         unset = {name for name in cls.model_fields if fields.get(name) is None}
         return cls(**{name: value for name, value in fields.items() if name not in unset})
 
-    @field_validator("target", "group", "time", "positive", mode="before")
+    def in_words(self) -> list[str]:
+        """A sentence for each choice that replaces a guess.
+
+        >>> Options(target="price", ignore="city", decimal=",").in_words()
+        ["The target is 'price'.", "The decimal mark is ','.", "Ignored 'city'."]
+        """
+        sentences = []
+        for name, subject in _SUBJECTS.items():
+            if (value := getattr(self, name)) is not None:
+                sentences.append(_IN_WORDS.get((name, repr(value))) or f"{subject} {_spelled(value)}.")
+        if self.ignore:
+            sentences.append(f"Ignored {_spelled(self.ignore)}.")
+        return sentences + [f"The role of {quoted(name)} is {role}." for name, role in self.roles.items()]
+
+    @field_validator("target", "group", "time", "weight", "positive", mode="before")
     @classmethod
     def _plain_scalar(cls, value: object) -> object:
         return value.item() if isinstance(value, np.generic) else value

@@ -1,4 +1,4 @@
-"""The target: which rows have a label, and what the classes are."""
+"""A classification's target: which rows have a label, and what the classes are."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,21 +8,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stackviz.arrays import Ints
 from stackviz.data import limits
 from stackviz.data.names import words_of
-from stackviz.data.notes import count, joined, listed, quoted
+from stackviz.data.notes import Note, count, joined, listed, quoted
 from stackviz.data.options import Label, Options
 from stackviz.data.parsing import cells as cell
-from stackviz.data.parsing.cells import DASHES, MISSING, NEVER_A_VALUE, Ints
-from stackviz.data.parsing.numbers import looks_like_number, parse_numbers
-from stackviz.data.parsing.spellings import sort_out, tally
-from stackviz.data.parsing.values import Style, match_values
+from stackviz.data.parsing.cells import DASHES, MISSING, NEVER_A_VALUE
+from stackviz.data.parsing.notation import Style
+from stackviz.data.parsing.numbers import looks_like_number
+from stackviz.data.parsing.spellings import match_values, sort_out, tally
+from stackviz.data.parsing.values import as_numbers
 from stackviz.errors import DataError, SettingError
 
 _YES = {"1", "true", "t", "yes", "y", "positive", "pos", "+", "malignant", "spam", "fraud", "ja", "oui", "si"}
 _NO = {"0", "-1", "false", "no", "n", "not", "non", "negative", "neg", "benign", "normal", "healthy", "none"}
 
-FEW_CLASSES = 30
+_FEW_CLASSES = 30
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def read_labels(name: str, columns: Mapping[str, pa.Array], typed: bool, options
     else:
         no_label = frozenset(("", *map(str.strip, options.no_label)))
     kept = [at for at, spelling in enumerate(text) if spelling not in no_label]
-    notes = []
+    notes: list[str] = []
 
     values: list[Label]
     if cell.is_date(distinct):
@@ -71,16 +73,18 @@ def read_labels(name: str, columns: Mapping[str, pa.Array], typed: bool, options
         notes.append(f"Labels that differ only by case were kept as separate classes: {_sets(different, ' / ')}.")
     doubtful = [label for label in classes if label in MISSING or (label in DASHES and "+" not in classes)]
     if doubtful and options.no_label is None:
-        notes.append(f"Kept {listed(doubtful)} as a class. If it marks a gap instead, list it in no_label.")
+        kept_as_class = f"Kept {listed(doubtful)} as a class. If it marks a gap instead, say that it means no label."
+        notes.append(Note(kept_as_class, "no_label", [name], map(str, doubtful)))
     if unlabelled := int((recode[codes] < 0).sum()):
         marks = joined([quoted(mark) if mark else "blank" for mark in sorted(no_label.intersection(text))])
         notes.append(f"Left out {count(unlabelled, 'row')} with no label in {quoted(name)} ({marks}).")
     return Labels(classes, recode[codes], notes)
 
 
-def check_classes(name: str, classes: Sequence[Label], rows: int) -> list[str]:
-    """Refuse a target that cannot be classified. Returns notes on one that is only doubtful."""
-    target, number = f"The target {quoted(name)}", len(classes)
+def check_classes(name: str, classes: Sequence[Label], rows: int) -> None:
+    """Refuse a target that cannot be classified."""
+    target = f"The target {quoted(name)}"
+    number = len(classes)
     numeric = all(isinstance(label, int | float) for label in classes)
     fractions = any(isinstance(label, float) and not label.is_integer() for label in classes)
     if number == 0:
@@ -96,20 +100,16 @@ def check_classes(name: str, classes: Sequence[Label], rows: int) -> list[str]:
             "Choose another target, or add rows of another class."
         )
     scattered = number > rows / 2 and (number > 20 or fractions or number == rows)
-    if numeric and (scattered or number > (20 if fractions else limits.MAX_CLASSES)):
+    if numeric and (scattered or number > limits.MAX_CLASSES):
         raise DataError(
             f"{target} looks continuous: {number:,} different numbers in {rows:,} rows (the limit is "
-            f"{limits.MAX_CLASSES} classes). stackviz does classification, not regression: "
-            "choose a column of classes, or cut this one into ranges."
+            f"{limits.MAX_CLASSES} classes). Choose regression as the task, or cut it into ranges."
         )
     if scattered or number > limits.MAX_CLASSES:
         raise DataError(
             f"{target} has {number:,} different values in {rows:,} rows. There can be at most "
             f"{limits.MAX_CLASSES} classes, each of several rows: choose another target, or merge some."
         )
-    if numeric and number > FEW_CLASSES:
-        return [f"{target} holds {number} different numbers. Each is a class, and their order is not used."]
-    return []
 
 
 def choose_positive(classes: Sequence[Label], codes: Ints, wanted: Label | None) -> int:
@@ -158,9 +158,9 @@ def _typed(text: list[str], style: Style) -> list[Label]:
     spellings = pa.array(text, pa.string())
     if not cell.matches(spellings, r"^[-+]?(?:0|[1-9]\d{0,14})?(?:[.,]\d*)*(?:[eE][-+]?\d+)?$").all():
         return list(text)
-    numbers = parse_numbers(spellings, style.decimal, style.decimal_fixed).values
+    numbers = as_numbers(spellings, style).values
     whole = bool((numbers == numbers.round()).all())
-    if not np.isfinite(numbers).all() or (not whole and len(set(numbers)) < len(set(text)) <= FEW_CLASSES):
+    if not np.isfinite(numbers).all() or (not whole and len(set(numbers)) < len(set(text)) <= _FEW_CLASSES):
         return list(text)  # 1.1 and 1.10 are section numbers
     return [int(number) if whole else number for number in numbers.tolist()]
 

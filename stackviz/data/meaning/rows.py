@@ -1,7 +1,7 @@
 """Rows that are not cases of their own: blanks, units, totals, repeated headers, and exact copies."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 
 import numpy as np
@@ -9,48 +9,101 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stackviz.arrays import Bools, Ints
 from stackviz.data.names import is_placeholder
 from stackviz.data.notes import count, quoted
-from stackviz.data.parsing.cells import NOT_MEASURED, Ints, Mask, encode, is_blank, to_numpy
+from stackviz.data.parsing.cells import NOT_MEASURED, encode, is_blank, matches, to_cells, to_numpy
 from stackviz.data.parsing.dates import looks_measured
 from stackviz.data.parsing.numbers import looks_like_number
+from stackviz.data.parsing.spellings import match
+from stackviz.data.schema import Column
 
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean|合计|合計|итого)\b.{0,12}")
-_EDGE_ROWS, _EDGE_COLUMNS = 30, 60
+_TOTAL_WORD = (
+    r"(?:grand |sub-?)?(?:totals?|totaal|totale|sum|summe|gesamt(?:ergebnis|summe)?|average|mean|合计|合計|итого)"
+)
+_TOTAL = re.compile(rf"(?i){_TOTAL_WORD}\b.{{0,12}}")
+_ONLY_TOTAL = rf"(?i)^\s*{_TOTAL_WORD}(?: ?[:(].{{0,12}}| all| général| \d+(?: rows)?)?\s*$"  # not "Total Recall"
+_EDGE_ROWS = 30
+_EDGE_COLUMNS = 60
 _UNIT_ROWS = 2  # survey tools put both the question and its code below each name
 
 JUDGED_ROWS = 100_000
 
 
-def stray_rows(columns: Mapping[str, pa.Array]) -> tuple[Mask, list[str]]:
-    """Which rows of a file are no data, and a note for each kind."""
-    arrays = list(columns.values())
-    rows = len(arrays[0])
-    stray, notes = np.zeros(rows, dtype=bool), []
+class _Strays:
+    """The rows that are no data, beginning with the blank ones and the repeated headers, and a note for each kind."""
 
-    def leave_out(places: Sequence[int] | Ints, what: str) -> None:
-        if len(places):
-            stray[places] = True
-            notes.append(f"Left out {count(len(places), 'row')} {what}.")
+    def __init__(self, columns: Mapping[str, pa.Array]) -> None:
+        arrays = list(columns.values())
+        self.edge = arrays if len(arrays) <= _EDGE_COLUMNS else arrays[: _EDGE_COLUMNS - 1] + arrays[-1:]
+        self.found = np.zeros(len(arrays[0]), dtype=bool)
+        self.notes: list[str] = []
+        self.add(_blank_rows(arrays), "with nothing in any column")
+        self.add(_repeated_headers(columns), "repeating the header")
 
-    leave_out(_blank_rows(arrays), "with nothing in any column")
-    leave_out(_repeated_headers(columns), "repeating the header")
-    edge = arrays if len(arrays) <= _EDGE_COLUMNS else arrays[: _EDGE_COLUMNS - 1] + arrays[-1:]
-    top, bottom = _rows(edge, 0), _rows(edge, max(0, rows - _EDGE_ROWS))
-    units = list(takewhile(lambda at: _is_units(top[at], top[_UNIT_ROWS:]), range(min(rows, _UNIT_ROWS))))
-    example = quoted(" ".join(filter(None, top[0])))
-    leave_out([at for at in units if not stray[at]], f"of units, questions or rules below the header ({example})")
-    if footer := _footer_length(bottom, arrays[0]):
+    def add(self, places: Iterable[int], what: str) -> None:
+        if new := [at for at in places if not self.found[at]]:
+            self.found[new] = True
+            self.notes.append(f"Left out {count(len(new), 'row')} {what}.")
+
+    def add_units(self, min_words: int) -> None:
+        top = _rows(self.edge, 0)
+        places = range(min(len(top), _UNIT_ROWS))
+        units = takewhile(lambda at: _is_units(top[at], top[_UNIT_ROWS:], min_words), places)
+        self.add(units, f"of units, questions or rules below the header ({quoted(' '.join(filter(None, top[0])))})")
+
+
+def stray_rows(columns: Mapping[str, pa.Array]) -> tuple[Bools, list[str]]:
+    """Which rows of a training file are no data, and a note for each kind."""
+    strays = _Strays(columns)
+    strays.add_units(min_words=1)
+    n_rows = len(strays.found)
+    bottom = _rows(strays.edge, max(0, n_rows - _EDGE_ROWS))
+    if footer := _footer_length(bottom, strays.edge[0]):
         first = next(text for row in bottom[-footer:] for text in row if text)
-        places = [at for at in range(rows - footer, rows) if not stray[at]]
-        leave_out(places, f"of totals or remarks below the table ({quoted(first)})")
-    return stray, notes
+        strays.add(range(n_rows - footer, n_rows), f"of totals or remarks below the table ({quoted(first)})")
+    return strays.found, strays.notes
+
+
+def stray_new_rows(frame: pd.DataFrame, trained: Mapping[str, Column]) -> tuple[Bools, list[str]]:
+    """Like `stray_rows`, for a file to predict. `trained` gives the training column behind each name that has one.
+
+    A few rows cannot show what is usual, so the training table says which words are values.
+    """
+    columns = {name: to_cells(cells) for name, cells in frame.items()}
+    strays = _Strays(columns)
+    strays.add_units(min_words=2)
+    totals = []
+    is_first = np.ones(len(frame), dtype=bool)
+    for name, cells in list(columns.items())[:3]:
+        for at in np.flatnonzero(is_first & matches(cells, _ONLY_TOTAL)).tolist():
+            word, *rest = filter(None, _rows(strays.edge, at, 1)[0])
+            if not _is_a_value(word, trained.get(name)) and all(map(looks_like_number, set(rest) - NOT_MEASURED)):
+                totals.append(at)
+        is_first &= is_blank(cells)
+    strays.add(totals, "of totals")
+
+    remarks = []
+    for at in reversed(range(len(frame)) if len(columns) > 2 else ()):
+        first, *rest = _rows(strays.edge, at, 1)[0]
+        is_remark = " " in first and not any(rest) and not looks_measured(first)
+        if is_remark and not _is_a_value(first, trained.get(frame.columns[0])):
+            remarks.append(at)
+        elif not strays.found[at]:
+            break
+    strays.add(remarks, "of remarks below the table")
+    return strays.found, strays.notes
+
+
+def _is_a_value(text: str, column: Column | None) -> bool:
+    return column is not None and (column.role == "text" or match([text], column.categories) != [-1])
 
 
 def distinct_rows(columns: Sequence[pa.Array]) -> Ints:
     """The first of each set of identical rows, up to `JUDGED_ROWS`. A few columns usually tell them apart."""
     rows = min(len(columns[0]), JUDGED_ROWS)
-    tied, sets = np.arange(rows), np.zeros(rows, dtype=np.int64)
+    tied = np.arange(rows)
+    sets = np.zeros(rows, dtype=np.int64)
     for cells in columns:
         values, codes = encode(cells[:rows].take(tied))
         sets = pd.factorize(sets * len(values) + codes)[0] if sets.any() else codes
@@ -80,12 +133,12 @@ def _repeated_headers(columns: Mapping[str, pa.Array]) -> Ints:
     return found
 
 
-def _rows(arrays: list[pa.Array], start: int) -> list[list[str]]:
-    columns = [[(text or "").strip() for text in cells.slice(start, _EDGE_ROWS).to_pylist()] for cells in arrays]
+def _rows(arrays: list[pa.Array], start: int, n_rows: int = _EDGE_ROWS) -> list[list[str]]:
+    columns = [[(text or "").strip() for text in cells.slice(start, n_rows).to_pylist()] for cells in arrays]
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _is_units(row: list[str], below: list[list[str]]) -> bool:
+def _is_units(row: list[str], below: list[list[str]], min_words: int) -> bool:
     """Whether the row has words, and nothing but words, where those below have numbers."""
     if re.fullmatch(r"[-=:+]{3,}", "".join(row)) and all(len(text) != 1 for text in row):
         return True  # the line under the header of a Markdown or SQL table
@@ -97,7 +150,7 @@ def _is_units(row: list[str], below: list[list[str]]) -> bool:
         elif first and first in filled:
             return False
     words = [text for text in above_numbers if text not in NOT_MEASURED]
-    return bool(words) and not any(re.match(r"[-+.$€£<>~ ]*\d", text) for text in words)
+    return len(words) >= min_words and not any(re.match(r"[-+.$€£<>~ ]*\d", text) for text in words)
 
 
 def _footer_length(bottom: list[list[str]], first_column: pa.Array) -> int:

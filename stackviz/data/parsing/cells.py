@@ -10,16 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+from stackviz.arrays import Bools, Ints
 
 SPREADSHEET_ERRORS = ("#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
 NEVER_A_VALUE = frozenset(("", "?", "nan", "NaN", "NAN", "NaT", "<NA>", r"\N", *SPREADSHEET_ERRORS))
 MISSING = NEVER_A_VALUE | {"NA", "na", "N/A", "n/a", "N.A.", "n.a.", "None", "null", "NULL", "Null", "(null)"}
 DASHES = frozenset(("-", "--", "---", "–", "—", "."))
+GAPS = MISSING | DASHES
 # These can name a category, but among numbers or dates they can only mark a gap.
-NOT_MEASURED = MISSING | DASHES | {"none", "NONE", "missing", "Missing", "unknown", "Unknown", "Na", "nil", ".."}
+NOT_MEASURED = GAPS | {"none", "NONE", "missing", "Missing", "unknown", "Unknown", "Na", "nil", ".."}
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
 # Anything but single spaces and the common letters and marks (Latin, Greek, Cyrillic, CJK), which need no mending.
@@ -27,14 +26,17 @@ _UNTIDY = r"[^ -~¡-\x{2ff}Ά-џ\x{2010}-\x{2027}€ぁ-ゖァ-ー一-鿿가-힣
 
 
 def is_text(cells: pa.Array) -> bool:
+    """Whether the cells are strings."""
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
 def is_numeric(cells: pa.Array) -> bool:
+    """Whether the cells are integers or floats."""
     return bool(pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
 
 
 def is_date(cells: pa.Array) -> bool:
+    """Whether the cells are dates or timestamps."""
     return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
 
 
@@ -96,17 +98,25 @@ def measures(cells: pa.Array) -> pa.Array:
     return without(tidy(cells), NOT_MEASURED)
 
 
-def matches(text: pa.Array, pattern: str) -> Mask:
+def words(cells: pa.Array) -> pa.Array:
+    """Tidy text, null where it would mark a gap in free text."""
+    return without(tidy(cells), GAPS)
+
+
+def matches(text: pa.Array, pattern: str) -> Bools:
+    """Which cells hold this regular expression."""
     return to_numpy(pc.match_substring_regex(text, pattern).fill_null(False))
 
 
-def is_blank(cells: pa.Array) -> Mask:
+def is_blank(cells: pa.Array) -> Bools:
+    """Which cells are null, empty or only spaces."""
     if not is_text(cells):
         return to_numpy(cells.is_null())
     return to_numpy(pc.or_(pc.ascii_is_space(cells), pc.equal(cells, "")).fill_null(True))
 
 
 def to_numpy(cells: pa.Array) -> NDArray[Any]:
+    """The cells as a NumPy array, which may be read-only."""
     return np.asarray(cells.to_numpy(zero_copy_only=False))
 
 

@@ -1,7 +1,7 @@
-"""Dates and times in the usual spellings, as naive microseconds (UTC where a zone is given)."""
+"""Dates and times in the usual spellings, as microseconds with no zone attached."""
 
 import re
-from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from stackviz.data.parsing.cells import Floats, encode, is_date, is_text, matches, parsed_as, to_numpy
+from stackviz.arrays import Floats
+from stackviz.data.parsing.cells import encode, is_date, is_text, matches, parsed_as, to_numpy
+from stackviz.data.parsing.notation import Epoch, Notation
 from stackviz.data.parsing.numbers import looks_like_number
 
 Moments = NDArray[np.datetime64]
@@ -24,85 +26,163 @@ _NAMED = (
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?:{_DAY}\.?[- /]?{_MONTH},?[- /]?{_YEAR}|{_MONTH}[- ]{_DAY},?[- ]{_YEAR}|{_MONTH}[- ]\d{{4}})"
 )
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?))?"
-_PARTS = rf"(?i)^(?P<day>{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})?(?:(?:^|,? |t)(?P<clock>{_CLOCK}))?$"
+_CLOCK = r"(?P<clock>\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)(?: ?(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?))?"
+_PARTS = rf"(?i)^(?P<day>{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})?(?:(?:^|,? |t){_CLOCK})?$"
 _DATE = re.compile(_PARTS)
-
-
-@dataclass(frozen=True)
-class Dates:
-    """`values` is NaT where the text is no date. `doubt` is a cell whose day and month could be swapped."""
-
-    values: Moments
-    dayfirst: bool | None = None
-    doubt: str | None = None
+_SHORT_YEAR = re.compile(r"(?!\d{4}).*\D(\d\d)")
+_SPREADSHEET_EPOCH = 25_569  # the day count of 1970-01-01
+_EPOCH_RANGES: dict[Epoch, tuple[float, float]] = {
+    "year": (1000, 3000),
+    "yyyymmdd": (1e7, 3e7),
+    "days": (-np.inf, 1e5),
+    "seconds": (-1e11, 1e11),
+    "milliseconds": (-2e14, 2e14),
+}
+_YEARS_AHEAD = 10  # how far past the training dates a two-digit year may lie
 
 
 def looks_like_date(cell: str) -> bool:
+    """Whether the text is a date, a time of day, or both."""
     return bool(cell) and _DATE.fullmatch(cell) is not None
 
 
 def looks_measured(cell: str) -> bool:
+    """Whether the text is a number or a date."""
     return looks_like_number(cell) or looks_like_date(cell)
 
 
-def parse_dates(text: pa.Array, dayfirst: bool | None, fixed: bool) -> Dates:
-    """Read tidy text. Unless `dayfirst` is fixed, it only settles what the cells leave open."""
-    parts = pc.extract_regex(text, _PARTS)
-    # A million timestamps hold few distinct days and clock times, so each is parsed once.
-    days, day_codes = encode(pc.struct_field(parts, "day"))
-    clocks, clock_codes = encode(pc.struct_field(parts, "clock"))
-    dates = _parse_days(days, dayfirst, fixed)
-    offsets = _moments([f"1970-01-01 {clock or '00:00'}" for clock in clocks.to_pylist()]) - np.datetime64(0, "us")
-    return Dates(dates.values[day_codes] + offsets[clock_codes], dates.dayfirst, dates.doubt)
-
-
 def plain_dates(cells: pa.Array) -> Moments | None:
-    """The quick way, for a column that has a date type or nothing but ISO dates without a zone."""
+    """The quick way, for a date type or nothing but ISO dates without a zone; else None. A zoned type gives UTC."""
     if is_date(cells):
         return to_numpy(cells.cast(pa.timestamp("us"), safe=False))
     return parsed_as(cells, pa.timestamp("us")) if is_text(cells) else None
 
 
-def numbers_as_dates(values: Floats) -> Moments:
-    """Dates stored as numbers: a year, a spreadsheet's day count, 20240131, or Unix time."""
-    known = values[np.isfinite(values)]
+def to_utc(local: Moments, zone: str) -> Moments:
+    """Local times in a zone, such as "+02:00" or "Europe/Paris", as UTC. "" leaves them as they are."""
+    if zone in ("", "UTC"):
+        return local
+    zoned = pd.DatetimeIndex(local).tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
+    return np.array(zoned.tz_convert(None), dtype=UNIT)
+
+
+def last_year_for(values: Moments) -> int:
+    """The latest year that two digits should stand for in new rows, given the training dates."""
+    known = values[~np.isnat(values)]
+    if not len(known):
+        return date.today().year
+    first, last = np.array([known.min(), known.max()]).astype("datetime64[Y]").astype(int) + 1970
+    wanted = max(date.today().year, last + _YEARS_AHEAD)
+    return int(min(wanted, first + 99) if last - first < 100 else date.today().year)
+
+
+def infer_epoch(numbers: Floats) -> Epoch:
+    """How numbers stand for dates: as years, as 20240131, as a spreadsheet's day count, or as Unix time."""
+    known = numbers[np.isfinite(numbers)]
     typical = np.median(known) if len(known) else 0
-    if 1000 <= typical < 3000 or 1e7 <= typical < 3e7:
-        return _moments([f"{value:.0f}" for value in values], "%Y" if typical < 3000 else "%Y%m%d")
-    days = typical < 1e5
-    micros = (values - 25569) * 86400e6 if days else values * (1e6 if typical < 1e11 else 1e3)
+    return next((epoch for epoch, (low, high) in _EPOCH_RANGES.items() if low <= typical < high), "milliseconds")
+
+
+def numbers_as_dates(numbers: Floats, epoch: Epoch) -> Moments:
+    """NaT where a number is not of this epoch."""
+    low, high = _EPOCH_RANGES[epoch]
+    numbers = np.where((low <= numbers) & (numbers < high), numbers, np.nan)
+    if epoch in ("year", "yyyymmdd"):
+        return _moments([f"{number:.0f}" for number in numbers], "%Y" if epoch == "year" else "%Y%m%d")
+    if epoch == "days":
+        micros = (numbers - _SPREADSHEET_EPOCH) * 86400e6
+    else:
+        micros = numbers * (1e6 if epoch == "seconds" else 1e3)
     return np.where(np.abs(micros) < 2e17, micros.round(-3), np.nan).astype(UNIT)
 
 
-def _parse_days(days: pa.Array, dayfirst: bool | None, fixed: bool) -> Dates:
-    year_last = matches(days, rf"^(?:{_YEAR_LAST})$")
-    others = pc.replace_substring_regex(pc.if_else(year_last, None, days), r"[年月](\d+)日?", r"-\1")
-    values = _moments(["1970-01-01" if day == "" else day for day in others.to_pylist()])
-    if not year_last.any():
-        return Dates(values)
+class WrittenDates:
+    """Tidy cells, each taken apart into its day, clock and zone.
 
-    written = days.filter(year_last).to_pylist()
-    by_day, by_month = _year_last(written, "%d/%m"), _year_last(written, "%m/%d")
-    lead = int(np.isnat(by_month).sum() - np.isnat(by_day).sum())
-    doubt = None
-    if lead and not fixed:
-        dayfirst = lead > 0
-    elif dayfirst is None and "." in written[0]:
-        dayfirst = True  # no country writes month.day.year
-    elif dayfirst is None:
-        differing = np.flatnonzero((by_day != by_month) & ~np.isnat(by_day))
-        doubt = written[differing[0]] if len(differing) else None
-    values[year_last] = by_day if dayfirst else by_month
-    return Dates(values, dayfirst, doubt)
+    A million timestamps hold few distinct days and clock times, so each of those is parsed once.
+    """
+
+    def __init__(self, text: pa.Array) -> None:
+        parts = pc.extract_regex(text, _PARTS)
+        self._days, self._day_codes = encode(pc.struct_field(parts, "day"))
+        self._clocks, self._clock_codes = encode(pc.struct_field(parts, "clock"))
+        self._zones, self._zone_codes = encode(pc.struct_field(parts, "zone"))
+        self._year_is_last = matches(self._days, rf"^(?:{_YEAR_LAST})$")
+        self._numeric_days: list[str] = self._days.filter(self._year_is_last).to_pylist()
+
+    def infer(self, dayfirst: bool | None) -> Notation:
+        """The notation that these cells show. A `dayfirst` that is given overrules them."""
+        last_year = self._infer_last_year()
+        if dayfirst is None and self._numeric_days:
+            by_day, by_month = self._both_ways(last_year)
+            if lead := int(np.isnat(by_month).sum() - np.isnat(by_day).sum()):
+                dayfirst = lead > 0
+            elif "." in self._numeric_days[0]:
+                dayfirst = True
+        zones = [_zone_name(zone) for zone in self._zones.to_pylist()]
+        cells_in_zone = np.bincount(self._zone_codes) * np.array([zone != "" for zone in zones])
+        ambiguous = dayfirst is None and self.undecided() is not None
+        return Notation(dayfirst=dayfirst, ambiguous=ambiguous, last_year=last_year, zone=zones[cells_in_zone.argmax()])
+
+    def undecided(self) -> str | None:
+        """A day that is another with its day and month swapped, if there is one."""
+        by_day, by_month = self._both_ways(date.today().year)
+        differing = np.flatnonzero((by_day != by_month) & ~np.isnat(by_day) & ~np.isnat(by_month))
+        return next((self._numeric_days[at] for at in differing if "." not in self._numeric_days[at]), None)
+
+    def values(self, notation: Notation) -> Moments:
+        """Each cell's moment, or NaT where it does not fit the notation."""
+        clocks = _moments([f"1970-01-01 {clock or '00:00'}" for clock in self._clocks.to_pylist()])
+        local = self._day_values(notation)[self._day_codes] + (clocks - np.datetime64(0, "us"))[self._clock_codes]
+        if notation.zone:
+            for code, zone in enumerate(self._zones.to_pylist()):
+                rows = self._zone_codes == code
+                local[rows] = to_utc(local[rows], _zone_name(zone) or notation.zone)
+        return local
+
+    def _day_values(self, notation: Notation) -> Moments:
+        last_year = notation.last_year or date.today().year
+        others = pc.if_else(self._year_is_last, None, self._days)
+        others = pc.replace_substring_regex(others, r"[年月](\d+)日?", r"-\1").to_pylist()
+        values = _moments(["1970-01-01" if day == "" else _with_century(day or "", last_year) for day in others])
+        by_day, by_month = self._both_ways(last_year)
+        if notation.dayfirst is not None or notation.ambiguous:
+            values[self._year_is_last] = by_day if notation.dayfirst else by_month
+            return values
+        # With no order known, only a cell that settles it alone is read. No country writes month.day.year.
+        dotted = np.array(["." in day for day in self._numeric_days], dtype=bool)
+        surely_by_day = dotted | np.isnat(by_month) | (by_day == by_month)
+        by_month[~np.isnat(by_day)] = np.datetime64("NaT", "us")
+        values[self._year_is_last] = np.where(surely_by_day, by_day, by_month)
+        return values
+
+    def _both_ways(self, last_year: int) -> tuple[Moments, Moments]:
+        slashed = [re.sub(r"\D+", "/", _with_century(day, last_year)) for day in self._numeric_days]
+        return _moments(slashed, "%d/%m/%Y"), _moments(slashed, "%m/%d/%Y")
+
+    def _infer_last_year(self) -> int:
+        """This year, unless two-digit years run from the last few through it, as those of due dates do."""
+        now = date.today().year
+        found = filter(None, map(_SHORT_YEAR.fullmatch, self._days.drop_null().to_pylist()))
+        ahead = {(int(match[1]) - now) % 100 for match in found}
+        if ahead.isdisjoint((99, 0)) or not ahead.isdisjoint(range(40, 60)):
+            return now
+        return now + max((years for years in ahead if years < 40), default=0)
 
 
-def _year_last(written: list[str], order: str) -> Moments:
-    slashed = [re.sub(r"\D+", "/", day) for day in written]
-    long, short = _moments(slashed, order + "/%Y"), _moments(slashed, order + "/%y")
-    return np.where(np.isnat(short), long, short)
+def _with_century(day: str, last_year: int) -> str:
+    if match := _SHORT_YEAR.fullmatch(day):
+        return f"{day[:-2]}{last_year - (last_year - int(match[1])) % 100}"
+    return day
+
+
+def _zone_name(written: str | None) -> str:
+    """Gives "UTC", an offset such as "+02:00", or "" for no zone or an impossible one."""
+    if not written or written.isalpha():
+        return "UTC" if written else ""
+    hours, minutes = written[:3], written[3:].lstrip(":") or "00"
+    return f"{hours}:{minutes}" if abs(int(hours)) < 24 and int(minutes) < 60 else ""
 
 
 def _moments(text: list[str], layout: str = "mixed") -> Moments:
-    parsed = pd.to_datetime(text, format=layout, errors="coerce", utc=True)
-    return np.array(parsed.tz_localize(None), dtype=UNIT)
+    return np.array(pd.to_datetime(text, format=layout, errors="coerce"), dtype=UNIT)

@@ -1,17 +1,21 @@
-"""Names and values that differ only by case or spacing."""
+"""Words that are one value in several spellings, and words that are no value."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from stackviz.data.notes import listed, quoted
+from stackviz.data.parsing.cells import GAPS
 from stackviz.errors import SettingError
 
 _Value = TypeVar("_Value")
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _SHORT_WORDS = {"no", "ok", "on", "up", "ja", "si"}
+_ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
+_MAY_BE_LEVELS = {"NA", "N/A", "n/a", "-"}
 
 
 def squeeze(text: str) -> str:
@@ -20,6 +24,7 @@ def squeeze(text: str) -> str:
 
 
 def fold(text: str) -> str:
+    """The text as `squeeze` gives it, and without case."""
     return squeeze(text).casefold()
 
 
@@ -36,6 +41,38 @@ def match(values: Iterable[str | None], known: Sequence[str]) -> list[int]:
         -1 if value is None else exact.get(value, squeezed.get(squeeze(value), folded.get(fold(value), -1)))
         for value in values
     ]
+
+
+def match_values(spellings: list[str | None], known: tuple[str, ...]) -> list[int]:
+    """Like `match`. A number also finds itself in another spelling (7, 7.0, 007), and so does '-ve in -ve.
+
+    That apostrophe is what a CSV download puts before a cell that a spreadsheet would take for a formula.
+    """
+    places = match(spellings, known)
+    lost = {at: text for at, text in enumerate(spellings) if text is not None and places[at] < 0}
+    if not lost:
+        return places
+    by_value = {number: place for place, text in enumerate(known) if (number := _number(text)) is not None}
+    unguarded = match([re.sub(r"^'(?=[-+=@])", "", text) for text in lost.values()], known)
+    for (at, text), place in zip(lost.items(), unguarded, strict=True):
+        number = _number(text)
+        places[at] = place if number is None else by_value.get(number, -1)
+    return places
+
+
+def gap_marks(spellings: set[str]) -> frozenset[str]:
+    """The marks that mean "no value" in a column of categories with these spellings. "" stands for a blank."""
+    words = spellings - GAPS
+    if all(word.lower() in _ANSWERS or _number(word) is not None for word in words):
+        return GAPS
+    levels = {"None"}
+    if "+" in words:
+        levels.add("-")
+    if all(word.isupper() for word in words) and any(len(word) == 2 for word in words):
+        levels.add("NA")  # beside EU it is North America, and beside ZA it is Namibia
+    if "" in spellings and len(marks := spellings & GAPS - {"", "None"}) == 1:
+        levels |= marks & _MAY_BE_LEVELS  # whoever leaves gaps blank means something by the mark
+    return GAPS - levels
 
 
 def find(name: str, known: Sequence[str], what: str) -> str:
@@ -73,6 +110,14 @@ def sort_out(counts: Mapping[str, int]) -> tuple[list[list[str]], list[list[str]
         if len(spaced) > 1:
             different.append([variants[0] for variants in spaced.values()])
     return same, different
+
+
+def _number(text: str) -> float | None:
+    try:
+        value = float(text)
+    except ValueError:
+        return None
+    return value if abs(value) < 2**53 else None
 
 
 def _plainly_same(spellings: list[str], counts: Mapping[str, int]) -> bool:

@@ -1,4 +1,7 @@
-"""One column's cells to typed values. Training rows and new rows both come through here."""
+"""One column's cells to typed values. Training rows and new rows both come through here.
+
+Given a `Style`, a function works out the column's notation from its cells. Given a `Notation`, it only applies it.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,160 +11,213 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stackviz.data.notes import count, listed, quoted
+from stackviz.arrays import Bools, Floats, Ints
+from stackviz.data.notes import Note, count, joined, listed, quoted
 from stackviz.data.options import Decimal, Kind
 from stackviz.data.parsing import cells as cell
-from stackviz.data.parsing.cells import DASHES, MISSING, Floats, Ints, Mask
-from stackviz.data.parsing.dates import looks_like_date, numbers_as_dates, parse_dates, plain_dates
-from stackviz.data.parsing.numbers import LARGEST, parse_numbers, plain_numbers
-from stackviz.data.parsing.spellings import match, sort_out, tally
+from stackviz.data.parsing import dates, numbers
+from stackviz.data.parsing.durations import infer_duration, parse_durations
+from stackviz.data.parsing.notation import Notation, Style
+from stackviz.data.parsing.spellings import gap_marks, match, match_values, sort_out, tally
 
-HUGE = "Infinite or huge values count as missing in {}."
+_PLAIN = Notation(unit="")
 _TRUTH = {"true": 1.0, "false": 0.0}
-
-
-@dataclass(frozen=True)
-class Style:
-    """How to read what the cells leave open. What the user chose is `fixed`, and overrules the cells."""
-
-    decimal: Decimal = "."
-    decimal_known: bool = False
-    decimal_fixed: bool = False
-    dayfirst: bool | None = None
-    dayfirst_fixed: bool = False
+_OPEN_ENDS = np.datetime64("0002-01-01"), np.datetime64("9000-01-01")
+_SHOWN_CELLS = 3
 
 
 @dataclass(frozen=True)
 class Typed:
-    """A column's values, how they were read, and remarks for `Findings`."""
+    """A column's values.
+
+    Attributes:
+        kind: Their type.
+        values: One for each cell.
+        notation: How numbers or dates were read.
+        remarks: Sentences and their details, for `Findings`.
+        unread: Marks the cells that hold something, but nothing that fits.
+    """
 
     kind: Kind
     values: Any
+    notation: Notation = _PLAIN
     remarks: dict[str, str] = field(default_factory=dict)
-    decimal: Decimal = "."
-    dayfirst: bool | None = None
-    doubt: str | None = None
-    unread: Mask | None = None
-    """The cells that hold something, but not of this kind."""
+    unread: Bools | None = None
 
-    def take(self, rows: Ints) -> "Typed":
-        unread = None if self.unread is None else self.unread[rows]
-        return replace(self, values=self.values[rows], unread=unread)
+    def remarks_on(self, cells: pa.Array, rows: Ints) -> dict[str, str]:
+        """The remarks, with one that names the unread `cells`. `rows` are their places in the table, from 0."""
+        if self.unread is None or not self.unread.any():
+            return self.remarks
+        places = np.flatnonzero(self.unread)
+        shown = places[:_SHOWN_CELLS]
+        examples = zip(cells.take(shown).to_pylist(), rows[shown], strict=True)
+        named = [f"{quoted(value)} in row {row + 1:,}" for value, row in examples]
+        detail = f"{count(len(places), 'cell')}: {joined(named + [''] * (len(places) - len(named)), _SHOWN_CELLS)}"
+        if self.kind == "category":
+            return self.remarks | {"Categories that the training table lacks count as missing in {}.": detail}
+        sentence = f"Cells that are not {self.kind}s, or not written like the rest, count as missing in {{}}."
+        return self.remarks | {sentence: detail}
 
 
-def as_numbers(cells: pa.Array, style: Style) -> Typed:
+def as_kind(kind: Kind, cells: pa.Array, rules: Style | Notation) -> Typed:
+    """The cells as numbers, dates, categories or text."""
+    if kind == "number":
+        return as_numbers(cells, rules)
+    if kind == "date":
+        return as_dates(cells, rules)
+    return as_categories(cells) if kind == "category" else as_text(cells)
+
+
+def as_numbers(cells: pa.Array, rules: Style | Notation) -> Typed:
+    """Floats, with NaN for gaps, for cells that do not fit, and for what float32 cannot hold."""
     if cell.is_date(cells):
         cells = cell.tidy(cells)
-    if not cell.is_text(cells):
-        return _bounded(Typed("number", cell.to_numpy(cells.cast(pa.float64(), safe=False))))
-    quick = style.decimal == "." or style.decimal_known
-    if quick and (plain := plain_numbers(cells, style.decimal)) is not None:
-        return _bounded(Typed("number", plain, decimal=style.decimal))
-
-    distinct, codes = cell.encode(cells)
-    text = cell.measures(distinct)
-    numbers = parse_numbers(text, style.decimal, style.decimal_fixed)
-    values: Floats = numbers.values
-    for word, value in _TRUTH.items():
-        values[cell.matches(text, f"(?i)^{word}$")] = value
-    unread = np.isnan(values) & cell.to_numpy(text.is_valid())
-    remarks = _unread("numbers", text, unread, codes)
-    if numbers.unit == "%":
-        remarks["Percentages were read as fractions (50% as 0.5) in {}."] = ""
-    elif numbers.unit:
-        remarks["The unit after each number was dropped in {}."] = quoted(numbers.unit)
-    if numbers.doubt and not style.decimal_known:
-        mark, other = ("comma", ".") if numbers.decimal == "," else ("point", ",")
-        sentence = f"The {mark} was taken as the decimal mark in {{}}. If it is not, set decimal to '{other}'."
-        remarks[sentence] = quoted(numbers.doubt)
-    return _bounded(Typed("number", values, remarks, numbers.decimal, unread=unread).take(codes))
+    typed = _machine_numbers(cells, rules) or _written_numbers(cells, rules)
+    huge = np.abs(typed.values) > numbers.LARGEST
+    if not huge.any():
+        return typed
+    detail = f"{count(int(huge.sum()), 'cell')}: {listed(np.unique(typed.values[huge]).tolist(), _SHOWN_CELLS)}"
+    remarks = typed.remarks | {"Infinite or huge values count as missing in {}.": detail}
+    return replace(typed, values=np.where(huge, np.nan, typed.values), remarks=remarks)
 
 
-def as_dates(cells: pa.Array, style: Style) -> Typed:
-    if (plain := plain_dates(cells)) is not None:
-        return Typed("date", plain)
-    distinct, codes = cell.encode(cells)
-    text = cell.measures(distinct)
-    numbers = plain_numbers(text)
-    dates = parse_dates(text, style.dayfirst, style.dayfirst_fixed)
-    values = dates.values if numbers is None else numbers_as_dates(numbers)
-    unread = np.isnat(values) & cell.to_numpy(text.is_valid())
-    remarks = _unread("dates", text, unread, codes)
-    if dates.doubt:
-        sentence = "Is the day or the month first in {}? The month was taken; set dayfirst to settle it."
-        remarks[sentence] = quoted(dates.doubt)
-    return Typed("date", values, remarks, dayfirst=dates.dayfirst, doubt=dates.doubt, unread=unread).take(codes)
+def as_dates(cells: pa.Array, rules: Style | Notation) -> Typed:
+    """Moments, with NaT for gaps, for cells that do not fit, and for placeholders such as 9999-12-31."""
+    typed = _machine_dates(cells, rules) or _written_dates(cells, rules)
+    open_ended = (typed.values < _OPEN_ENDS[0]) | (typed.values >= _OPEN_ENDS[1])
+    if open_ended.any():
+        detail = f"{count(int(open_ended.sum()), 'cell')}: {typed.values[open_ended][0].astype('datetime64[D]')}"
+        remarks = typed.remarks | {"Dates that stand for 'never' count as missing in {}.": detail}
+        typed = replace(typed, values=np.where(open_ended, np.datetime64("NaT", "us"), typed.values), remarks=remarks)
+    if isinstance(rules, Notation):
+        return typed
+    return replace(typed, notation=typed.notation.model_copy(update={"last_year": dates.last_year_for(typed.values)}))
 
 
 def as_text(cells: pa.Array) -> Typed:
-    return Typed("text", pd.array(words(cells), dtype="str"))
+    """Tidy text, missing where it marks a gap."""
+    return Typed("text", pd.array(cell.words(cells), dtype="str"))
 
 
 def as_categories(cells: pa.Array, known: tuple[str, ...] | None = None) -> Typed:
     """Categories in sorted order. Given the `known` ones of a training table, unseen ones follow them."""
     distinct, codes = cell.encode(cells)
-    spellings: list[str | None] = words(distinct).to_pylist()
+    text: list[str] = cell.tidy(distinct).fill_null("").to_pylist()
+    gaps = gap_marks(set(text)) if known is None else cell.GAPS.difference(known)
+    spellings = [None if spelling in gaps else spelling for spelling in text]
     remarks = {}
     if known is None:
-        counts = {text: rows for text, rows in tally(spellings, np.bincount(codes).tolist()).items() if text}
+        counts = {value: rows for value, rows in tally(spellings, np.bincount(codes).tolist()).items() if value}
         same, _ = sort_out(counts)
-        known = tuple(sorted(counts.keys() - {text for variants in same for text in variants[1:]}))
+        known = tuple(sorted(counts.keys() - {value for variants in same for value in variants[1:]}))
         if same:
             remarks["Values that differ only by case or spacing were merged in {}."] = listed(same[0])
 
     places = np.array(match_values(spellings, known), dtype=np.int64)
-    strangers = {at: text for at, text in enumerate(spellings) if text is not None and places[at] < 0}
+    strangers = {at: value for at, value in enumerate(spellings) if value is not None and places[at] < 0}
     unseen = sorted(set(strangers.values()))
     if unseen:
         places[list(strangers)] = len(known) + np.array(match(strangers.values(), unseen))
-        remarks["Categories that were not in the training table appear in {}. They count as missing."] = listed(unseen)
-    categories = pd.Index([*known, *unseen], dtype="str")
-    return Typed("category", pd.Categorical.from_codes(places[codes], categories), remarks)
-
-
-def match_values(spellings: list[str | None], known: tuple[str, ...]) -> list[int]:
-    """Like `match`, and a number also finds itself in another spelling: 7, 7.0 and 007."""
-    places = match(spellings, known)
-    if all(place >= 0 or text is None for place, text in zip(places, spellings, strict=True)):
-        return places
-    by_value = {number: place for place, text in enumerate(known) if (number := _number(text)) is not None}
-    return [
-        by_value.get(_number(text), -1) if place < 0 else place  # type: ignore[arg-type]
-        for place, text in zip(places, spellings, strict=True)
-    ]
-
-
-def words(cells: pa.Array) -> pa.Array:
-    """Tidy text, null where it marks a gap. A dash is a value in a column that also has a plus."""
-    text = cell.tidy(cells)
-    signs = pc.any(pc.equal(text, "+")).as_py()
-    return cell.without(text, MISSING if signs else MISSING | DASHES)
+    values = pd.Categorical.from_codes(places[codes], pd.Index([*known, *unseen], dtype="str"))
+    return Typed("category", values, remarks=remarks, unread=values.codes >= len(known))
 
 
 def mostly_dates(cells: pa.Array) -> bool:
+    """Whether most of the first cells are written like dates."""
     sample = cell.measures(cell.top(cells, 200)).drop_null()[:50].to_pylist()
-    return sum(map(looks_like_date, sample)) > len(sample) / 2
+    return sum(map(dates.looks_like_date, sample)) > len(sample) / 2
 
 
-def _number(text: str | None) -> float | None:
-    try:
-        value = float(text or "")
-    except ValueError:
+def _machine_numbers(cells: pa.Array, rules: Style | Notation) -> Typed | None:
+    """The quick way, for cells that are numbers already or are written as a program writes them."""
+    decimal: Decimal = rules.decimal or "."
+    if not cell.is_text(cells):
+        values: Floats | None = cell.to_numpy(cells.cast(pa.float64(), safe=False))
+    elif isinstance(rules, Notation):
+        values = None if rules.duration else numbers.plain_numbers(cells, decimal)
+    else:
+        values = numbers.plain_numbers(cells, decimal)
+        if rules.decimal is None and rules.separator not in (None, ","):
+            if values is None and rules.separator == ";":
+                decimal = ","
+                values = numbers.plain_numbers(cells, decimal)
+            if values is not None and numbers.leaves_mark_open(cells[:200]):
+                return None
+    if values is None:
         return None
-    return value if abs(value) < 2**53 else None
+    if isinstance(rules, Style):
+        other_mark = "thousands" if rules.decimal else numbers.other_mark_among(values)
+        return Typed("number", values, Notation(decimal=decimal, other_mark=other_mark, unit=""))
+    if rules.max_fraction is None:
+        return Typed("number", values, rules)
+    unread = np.abs(values) > rules.max_fraction
+    return Typed("number", np.where(unread, np.nan, values), rules, unread=unread)
 
 
-def _bounded(numbers: Typed) -> Typed:
-    huge = np.abs(numbers.values) > LARGEST
-    if not huge.any():
-        return numbers
-    detail = f"{count(int(huge.sum()), 'cell')}: {listed(np.unique(numbers.values[huge]).tolist(), 3)}"
-    values = np.where(huge, np.nan, numbers.values)
-    return replace(numbers, values=values, remarks={**numbers.remarks, HUGE: detail})
+def _written_numbers(cells: pa.Array, rules: Style | Notation) -> Typed:
+    distinct, codes = cell.encode(cells)
+    text = cell.measures(distinct)
+    remarks: dict[str, str] = {}
+    if isinstance(rules, Style) and (duration := infer_duration(text)):
+        rules = Notation(unit="", duration=duration)
+        remarks["Durations and times of day were read as seconds in {}."] = ""
+    if isinstance(rules, Notation) and rules.duration:
+        values = parse_durations(text, rules.duration)
+    else:
+        written = numbers.WrittenNumbers(text)
+        if isinstance(rules, Style):
+            rules, doubt = written.infer(rules)
+            remarks = _number_remarks(rules, doubt)
+        values = written.values(rules)
+        for word, value in _TRUTH.items():
+            values[cell.matches(text, f"(?i)^{word}$")] = value
+    unread = np.isnan(values) & cell.to_numpy(text.is_valid())
+    return Typed("number", values[codes], rules, remarks, unread[codes])
 
 
-def _unread(what: str, text: pa.Array, unread: Mask, codes: Ints) -> dict[str, str]:
-    if not unread.any():
-        return {}
-    detail = f"{count(int(unread[codes].sum()), 'cell')}: {listed(text.filter(unread).to_pylist(), 3)}"
-    return {f"Cells that are not {what} count as missing in {{}}.": detail}
+def _number_remarks(notation: Notation, doubt: str | None) -> dict[str, str]:
+    remarks = {}
+    if notation.max_fraction is not None:
+        remarks["Percentages were read as fractions (50% as 0.5) in {}."] = ""
+    elif notation.unit:
+        remarks["The numbers have a unit in {}."] = quoted(notation.unit)
+    if doubt:
+        mark = "comma" if notation.decimal == "," else "point"
+        sentence = f"The decimal mark was taken to be a {mark} in {{}}. If it is not, choose the decimal mark."
+        remarks[Note(sentence, "decimal")] = quoted(doubt)
+    return remarks
+
+
+def _machine_dates(cells: pa.Array, rules: Style | Notation) -> Typed | None:
+    if (values := dates.plain_dates(cells)) is None:
+        return None
+    zone = getattr(cells.type, "tz", None) or ""
+    if isinstance(rules, Style):
+        return Typed("date", values, Notation(dayfirst=rules.dayfirst, zone=zone))
+    if zone and not rules.zone:
+        values = cell.to_numpy(pc.local_timestamp(cells).cast(pa.timestamp("us"), safe=False))
+    return Typed("date", values if zone else dates.to_utc(values, rules.zone), rules)
+
+
+def _written_dates(cells: pa.Array, rules: Style | Notation) -> Typed:
+    distinct, codes = cell.encode(cells)
+    text = cell.measures(distinct)
+    written = dates.WrittenDates(text)
+    bare = cell.to_numpy(pc.if_else(cell.matches(text, r"^-?\d+(?:\.\d*)?(?:e\+?\d+)?$"), text, None).cast("float64"))
+    is_bare = ~np.isnan(bare)
+    notation = rules
+    if not isinstance(notation, Notation) or notation.last_year is None:
+        epoch = dates.infer_epoch(bare) if is_bare.sum() > (len(text) - text.null_count) / 2 else None
+        notation = written.infer(rules.dayfirst).model_copy(update={"epoch": epoch})
+        if isinstance(rules, Notation):  # a model of 0.1.0 knows no more than the order, and had these fixed rules
+            notation = notation.model_copy(update={"last_year": 2068, "zone": "UTC"})
+    values = written.values(notation)
+    values[is_bare] = dates.numbers_as_dates(bare[is_bare], notation.epoch or "yyyymmdd")
+
+    remarks: dict[str, str] = {}
+    if notation.dayfirst is None and (doubt := written.undecided()):
+        outcome = "The month was taken" if notation.ambiguous else "Such cells count as missing"
+        sentence = f"Is the day or the month first in {{}}? {outcome}; choose the date order to settle it."
+        remarks[Note(sentence, "dayfirst")] = quoted(doubt)
+    unread = np.isnat(values) & cell.to_numpy(text.is_valid())
+    return Typed("date", values[codes], notation, remarks, unread[codes])
