@@ -25,6 +25,17 @@ NAN = float("nan")
         (["3,5 €", "12 €"], [3.5, 12]),
         (["\u22125", "6-", "\uff11\uff12", "1e3"], [-5, -6, 12, 1000]),
         (["5 kg", "7.5kg"], [5, 7.5]),
+        (["950", "1.2K", "3.5k", "2M", "1m"], [950, 1200, 3500, 2e6, 1e6]),
+        (["$1.5m", "USD 20", "$2bn"], [1.5e6, 20, 2e9]),
+        (["1,5 Mio €", "20 €"], [1.5e6, 20]),
+        (["5 m", "7m"], [5, 7]),
+        (["1 year", "3 Years"], [1, 3]),
+        (["12%", "15", "30"], [12, 15, 30]),
+        (["12%", "0.15"], [0.12, 0.15]),
+        (["3:45", "59:01", "1:02:03"], [225, 3541, 3723]),
+        (["08:30", "23:05"], [30600, 83100]),
+        (["1h 30m", "45 min", "2 hours", "PT5M"], [5400, 2700, 7200, 300]),
+        (["1 days 02:00:00", "-1 days +23:00:00"], [93600, -3600]),
         (["TRUE", "false"], [1, 0]),
         (["1", "?", "NA", " ", "n/a", "#DIV/0!", "-", "2"], [1, NAN, NAN, NAN, NAN, NAN, NAN, 2]),
         (["1", "inf", "-Infinity", "1e39", "3e38"], [1, NAN, NAN, NAN, 3e38]),
@@ -32,6 +43,45 @@ NAN = float("nan")
 )
 def test_numbers(cells, expected):
     np.testing.assert_array_equal(with_column(cells).features["value"][: len(cells)], expected)
+
+
+@pytest.mark.parametrize("cells", [["$100", "¥100"], ["5 kg", "5 lb"], ["5 mW", "5 MW"], ["3m", "3w"]])
+def test_different_amounts_do_not_become_equal(cells):
+    assert with_column(cells).features["value"][:2].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "levels"),
+    [
+        (["None", "Mild", "", "Severe"], ("Mild", "None", "Severe")),
+        (["EU", "NA", "APAC"], ("APAC", "EU", "NA")),
+        (["Good", "Poor", "NA"], ("Good", "Poor")),
+        (["Good", "Poor", "-", ""], ("-", "Good", "Poor")),
+        (["Good", "Poor", "NA", "?", ""], ("Good", "Poor")),
+        (["YES", "NO", "NA", "None"], ("NO", "YES")),
+    ],
+)
+def test_a_mark_is_a_level_where_the_column_shows_it(cells, levels):
+    assert with_column(cells).schema.column("value").categories == levels
+
+
+def test_postcodes_stay_codes():
+    assert roles(with_column(["90210", "10115"], "Zip Code"))["Zip Code"] == "category"
+    assert with_column(["01234", "90210"] * 5 + ["02134-5678"]).features["value"][0] == "01234"
+
+
+def test_two_digit_years():
+    year = datetime.now().year
+    born = with_column(["15/03/55", "16-Apr-62", "17/05/99"]).features["value"].dt.year
+    assert born[:3].tolist() == [1955, 1962, 1999]
+    due = with_column([f"15/03/{(year + ahead) % 100:02}" for ahead in (-1, 0, 3)]).features["value"].dt.year
+    assert due[:3].tolist() == [year - 1, year, year + 3]
+
+
+def test_an_open_end_is_no_date():
+    data = with_column(["2024-03-04", "9999-12-31", "2023-01-01"])
+    assert data.schema.column("value").missing == 8
+    assert noted(data.notes, "9999-12-31", "'value'")
 
 
 def test_what_is_lost_is_noted():
@@ -49,9 +99,12 @@ def test_doubtful_decimal_mark_is_noted_and_can_be_set():
     assert not noted(told.notes, "decimal")
 
 
-def test_other_columns_settle_the_decimal_mark():
-    data = load_text(text("a;b;y", *(f"{at + 1}.500;{at},25;{at % 2}" for at in range(12))))
-    assert data.features.iloc[1].tolist() == [2500, 1.25]
+@pytest.mark.parametrize("neighbour", ["{},25", "{}.25", "{}"])
+def test_a_column_settles_its_own_decimal_mark(neighbour):
+    lines = (f"{at + 1}.125;{['950', '1.200'][at % 2]};{neighbour.format(at * at)};{at % 2}" for at in range(12))
+    data = load_text(text("open;settled;other;y", *lines))
+    assert data.features.iloc[1, :2].tolist() == [2.125, 1200]
+    assert [note.columns for note in data.notes_of("decimal")] == [("open",)]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +132,7 @@ def test_ambiguous_dates_are_asked_about():
     cells = ["01/02/2024", "03/04/2024"]
     guessed = with_column(cells)
     assert guessed.schema.column("value").ambiguous
-    assert noted(guessed.notes, "'01/02/2024'", "dayfirst")
+    assert noted(guessed.notes_of("dayfirst"), "'01/02/2024'")
     assert with_column(cells, dayfirst=True).features["value"][0] == datetime(2024, 2, 1)
     assert with_column(cells, dayfirst=False).features["value"][0] == datetime(2024, 1, 2)
     with pytest.raises(DataError, match="dayfirst"):
@@ -98,7 +151,7 @@ def test_roles_can_be_chosen():
 def test_category_spellings():
     data = with_column(["Male", "male ", "Male", "Cafe\u0301", "Café", "?", "none", "None"])
     assert data.features["value"][:8].tolist() == pytest.approx(
-        ["Male", "Male", "Male", "Café", "Café", NAN, "none", NAN], nan_ok=True
+        ["Male", "Male", "Male", "Café", "Café", NAN, "None", "None"], nan_ok=True
     )
     assert with_column(["AA", "Aa", "aa"]).schema.column("value").categories == ("AA", "Aa", "aa")
     assert with_column(["+", "-"]).schema.column("value").missing == 0

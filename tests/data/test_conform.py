@@ -36,16 +36,17 @@ def test_missing_column_is_named(data):
         conform(data.schema, upload("size,kind\n1,cat\n"))
 
 
-def test_no_row_is_dropped_and_oddities_are_named(data):
+def test_oddities_are_named_with_their_rows(data):
     new = conform(data.schema, upload(text(HEADER, "1e99, RED,Cat", ",,", "big,pink,bird", "2,blue,")))
-    np.testing.assert_array_equal(new.features["size"], [np.nan, np.nan, np.nan, 2])
+    np.testing.assert_array_equal(new.features["size"], [np.nan, np.nan, 2])
     assert new.features["colour"].dropna().tolist() == ["red", "pink", "blue"]
-    assert new.y.tolist() == [0, -1, -1, -1]
+    assert new.y.tolist() == [0, -1, -1]
     assert new.frame["size"][0] == "1e99"
     for parts in (
         ["huge", "'size'", "1e+99"],
-        ["'size'", "'big'"],
-        ["'colour'", "'pink'"],
+        ["'size'", "'big' in row 3"],
+        ["1 row with nothing"],
+        ["'colour'", "'pink' in row 3"],
         ["'bird'"],
         ["are missing"],
     ):

@@ -123,6 +123,8 @@ SHAPES = {
     "breast_cancer": (569, 30, 2),
     "digits": (1797, 61, 10),
     "penguins": (344, 7, 3),
+    "diabetes": (442, 10, 0),
+    "friedman": (1000, 10, 0),
     "synthetic": (1000, 20, 2),
     "moons": (500, 2, 2),
     "led24": (1000, 24, 10),

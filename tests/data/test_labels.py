@@ -84,7 +84,7 @@ def test_other_label_types(labels, classes):
 )
 def test_unusable_targets(labels, cause):
     with pytest.raises(DataError, match=cause):
-        load(frame_with(labels), "y")
+        load(frame_with(labels), "y", task="classification")
 
 
 @pytest.mark.parametrize(
@@ -114,8 +114,12 @@ def test_unknown_positive_class():
     ("names", "target"),
     [
         ("Class,b,c", "Class"),
-        ("a,b,c", "b"),
-        ("x,b,y", "b"),
+        ("a,b,c", "c"),
+        ("x,b,y", "y"),
+        ("a,b,latitude", "a"),
+        ("Attrition_Flag,b,c", "Attrition_Flag"),
+        ("class,status,price", "price"),
+        ("survived,b,price", "survived"),
         ("is_fraud,b,c", "is_fraud"),
         ("label,status,c", "label"),
         ("survived,class,c", "survived"),
@@ -129,18 +133,20 @@ def test_target_guess(names, target):
 
 
 @pytest.mark.parametrize("name", ["churn", "Survived", "is_fraud", "y"])
-@pytest.mark.parametrize(("values", "cause"), [(["no"] * 30, "only one class"), (np.arange(30) / 7, "continuous")])
-def test_an_unusable_column_with_a_telling_name_is_not_passed_over(name, values, cause):
-    with pytest.raises(DataError, match=f"{name}.*{cause}"):
-        load(pd.DataFrame({name: values, "age": np.arange(30) % 7, "plan": ["a", "b"] * 15}))
+def test_an_unusable_column_with_a_telling_name_is_not_passed_over(name):
+    with pytest.raises(DataError, match=f"{name}.*only one class"):
+        load(pd.DataFrame({name: ["no"] * 30, "age": np.arange(30) % 7, "plan": ["a", "b"] * 15}))
 
 
 def test_other_likely_targets_are_named():
     rows = np.arange(30)
-    assert noted(load(pd.DataFrame({"quality": rows / 7, "b": rows % 2})).notes, "Took 'b'", "Passed over 'quality'")
-    assert noted(load(pd.DataFrame({"class": rows % 3, "churn": rows % 2})).notes, "Took 'churn'", "also in 'class'")
+    assert noted(load(pd.DataFrame({"quality": rows / 7, "b": rows % 2})).notes, "Took 'b'", "candidates: 'quality'")
+    assert noted(
+        load(pd.DataFrame({"class": rows % 3, "churn": rows % 2})).notes, "Took 'churn'", "candidates: 'class'"
+    )
     unnamed = load_text(text(*(f"{at % 3},{at}.5,{at % 2}" for at in rows)))
-    assert noted(unnamed.notes, "Took 'column_3'", "also in 'column_1'")
+    (note,) = unnamed.notes_of("target")
+    assert (note.columns, note.choices[0]) == (("column_3",), "column_1")
 
 
 @pytest.mark.parametrize(

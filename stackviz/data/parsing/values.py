@@ -109,7 +109,9 @@ def as_categories(cells: pa.Array, known: tuple[str, ...] | None = None) -> Type
     if known is None:
         counts = {value: rows for value, rows in tally(spellings, np.bincount(codes).tolist()).items() if value}
         same, _ = sort_out(counts)
-        known = tuple(sorted(counts.keys() - {value for variants in same for value in variants[1:]}))
+        # Of "none" and "None" the second must stay, or new rows would take it for a gap.
+        merged = {value for variants in same for value in sorted(variants, key=lambda one: one not in cell.GAPS)[1:]}
+        known = tuple(sorted(counts.keys() - merged))
         if same:
             remarks["Values that differ only by case or spacing were merged in {}."] = listed(same[0])
 
