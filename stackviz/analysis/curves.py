@@ -11,60 +11,97 @@ from stackviz.arrays import Bools, Floats
 from stackviz.errors import SettingError
 
 MAX_POINTS = 250
-BINS = 10
+N_CALIBRATION_BINS = 10
+
+Points = tuple[Floats, Floats]
+
+
+class Flaggable(NamedTuple):
+    """Some rows: which are `inside` the positive class, their `scores` for it, and their `weights`, if any."""
+
+    inside: Bools
+    scores: Floats
+    weights: Floats | None = None
 
 
 class Cuts(NamedTuple):
     """Every way of flagging the rows that score at least some threshold, from none of them to all."""
 
-    thresholds: Floats  # halfway between neighbouring scores
+    thresholds: Floats  # falling, and halfway between neighbouring scores
     hits: Floats
     false_alarms: Floats
 
     @classmethod
-    def of(cls, inside: Bools, scores: Floats) -> "Cuts":
-        values, place = np.unique(-scores, return_inverse=True)
-        above, below = -values[:-1], -values[1:]
+    def of(cls, rows: Flaggable) -> "Cuts":
+        """Count, or weigh, the flagged rows at every cut."""
+        negated, ranks = np.unique(-rows.scores, return_inverse=True)
+        above = -negated[:-1]
+        below = -negated[1:]
         middles = np.maximum((above + below) / 2, np.nextafter(below, 2))
-        hits, rows = np.cumsum(np.bincount(place, inside)), np.cumsum(np.bincount(place))
-        return cls(np.r_[np.nextafter(1.0, 2), middles, 0.0], np.r_[0, hits], np.r_[0, rows - hits])
+        weights = np.ones(len(ranks)) if rows.weights is None else rows.weights
+        hits = np.bincount(ranks, weights * rows.inside).cumsum()
+        false_alarms = np.bincount(ranks, weights * ~rows.inside).cumsum()
+        return cls(np.r_[np.nextafter(1.0, 2), middles, 0.0], np.r_[0, hits], np.r_[0, false_alarms])
 
     @property
     def flagged(self) -> Floats:
+        """The rows flagged at each cut."""
         return self.hits + self.false_alarms
 
     @property
     def recall(self) -> Floats:
-        return self.hits / max(self.hits[-1], 1)
+        """The share of the positive class that each cut finds."""
+        return np.asarray(self.hits / (self.hits[-1] or 1))
+
+    @property
+    def false_positive_rate(self) -> Floats:
+        """The share of the other rows that each cut flags."""
+        return np.asarray(self.false_alarms / (self.false_alarms[-1] or 1))
 
     def thinned(self) -> "Cuts":
         """Evenly spaced along the ROC curve, so that its steep start survives."""
-        along = self.recall + self.false_alarms / max(self.false_alarms[-1], 1)
+        along = self.recall + self.false_positive_rate
         if len(along) <= MAX_POINTS:
             return self
-        at = np.unique(along.searchsorted(np.linspace(0, along[-1], MAX_POINTS)))
-        return Cuts(*(column[at] for column in self))
+        kept = np.unique(along.searchsorted(np.linspace(0, along[-1], MAX_POINTS)))
+        return Cuts(*(column[kept] for column in self))
 
 
-def _ranked(
-    axes: Callable[[Cuts], tuple[Floats, Floats]],
-) -> Callable[[Bools, Floats], tuple[Floats, Floats]]:
-    return lambda inside, scores: axes(Cuts.of(inside, scores).thinned())
+def _roc(rows: Flaggable) -> Points:
+    cuts = Cuts.of(rows).thinned()
+    return cuts.false_positive_rate, cuts.recall
 
 
-def _calibration(inside: Bools, scores: Floats) -> tuple[Floats, Floats]:
-    bins = np.searchsorted(np.quantile(scores, np.linspace(0, 1, BINS + 1))[1:-1], scores)
-    sizes = np.bincount(bins)
+def _precision_recall(rows: Flaggable) -> Points:
+    cuts = Cuts.of(rows).thinned()
+    flags_any = cuts.flagged > 0
+    return cuts.recall[flags_any], cuts.hits[flags_any] / cuts.flagged[flags_any]
+
+
+def _gains(rows: Flaggable) -> Points:
+    cuts = Cuts.of(rows).thinned()
+    return cuts.flagged / cuts.flagged[-1], cuts.recall
+
+
+def _calibration(rows: Flaggable) -> Points:
+    edges = np.quantile(rows.scores, np.linspace(0, 1, N_CALIBRATION_BINS + 1))[1:-1]
+    bins = np.searchsorted(edges, rows.scores)
+    weights = np.ones(len(bins)) if rows.weights is None else rows.weights
+    sizes = np.bincount(bins, weights)
     used = sizes > 0
-    return np.bincount(bins, scores)[used] / sizes[used], np.bincount(bins, inside)[used] / sizes[used]
+    predicted = np.bincount(bins, weights * rows.scores)[used] / sizes[used]
+    observed = np.bincount(bins, weights * rows.inside)[used] / sizes[used]
+    return predicted, observed
 
 
 class Curve(NamedTuple):
+    """One kind of curve: its title, the titles of its axes, how to read it, and how to find its points."""
+
     title: str
     x: str
     y: str
     reading: str
-    points: Callable[[Bools, Floats], tuple[Floats, Floats]]
+    points: Callable[[Flaggable], Points]
 
 
 CURVES = {
@@ -73,21 +110,21 @@ CURVES = {
         "False positive rate",
         "True positive rate",
         "Nearer the top left corner is better. The diagonal is chance.",
-        _ranked(lambda cuts: (cuts.false_alarms / max(cuts.false_alarms[-1], 1), cuts.recall)),
+        _roc,
     ),
     "precision_recall": Curve(
         "Precision and recall",
         "Recall",
         "Precision",
         "Nearer the top right corner is better. The flat line is chance.",
-        _ranked(lambda cuts: (cuts.recall[1:], cuts.hits[1:] / cuts.flagged[1:])),
+        _precision_recall,
     ),
     "gains": Curve(
         "Gains",
         "Share of rows, likeliest first",
         "Share of the class found",
         "How much of the class you find by acting on the top rows only. The diagonal is chance.",
-        _ranked(lambda cuts: (cuts.flagged / cuts.flagged[-1], cuts.recall)),
+        _gains,
     ),
     "calibration": Curve(
         "Calibration",
@@ -99,13 +136,20 @@ CURVES = {
 }
 
 
+def flaggable(result: Predictions, name: str, rows: Rows = "cv") -> Flaggable:
+    """These rows with one model's probability for the positive class."""
+    scorer = result.scorer(rows)
+    return Flaggable(scorer.y == result.positive, result.outputs(name, rows)[:, result.positive], scorer.weights)
+
+
 @remembered
-def curve(result: Predictions, kind: str = "roc", rows: Rows = "cv") -> pd.DataFrame:
+def curve(result: Predictions, kind: str, rows: Rows) -> pd.DataFrame:
     """The points of one of `CURVES` for each learner and the stack: columns `learner`, `x` and `y`."""
+    result.require("classification", "A curve of probabilities")
     if kind not in CURVES:
         raise SettingError(f"There is no curve {kind!r}. Choose from: {', '.join(CURVES)}.")
-    inside, lines = result.scorer(rows).y == result.positive, []
+    lines = []
     for name in result.names:
-        x, y = CURVES[kind].points(inside, result.outputs(name, rows)[:, result.positive])
+        x, y = CURVES[kind].points(flaggable(result, name, rows))
         lines.append(pd.DataFrame({"learner": name, "x": x, "y": y}))
     return pd.concat(lines, ignore_index=True)

@@ -13,6 +13,9 @@ N_STANDARD_ERRORS = 2.5
 # A standard error from under 16 units is itself unsure, and Student's t at this level takes over.
 FEW_UNITS_LEVEL = 0.9875
 BLOCKS_PER_FOLD = 4
+N_RESAMPLES = 100
+MAX_RESAMPLED_ROWS = 5000
+MIN_DRAWN_UNITS = 20
 
 
 class Interval(NamedTuple):
@@ -38,10 +41,24 @@ def standard_error(influence: Floats, partitions: Sequence[Ints]) -> float:
     for units in partitions:
         sums = np.bincount(units, influence)
         n_units = np.count_nonzero(np.bincount(units))
-        freedom = max(n_units - 1, 1)
-        widening = max(1.0, stdtrit(freedom, FEW_UNITS_LEVEL) / N_STANDARD_ERRORS)
-        errors.append(widening * np.sqrt(sums @ sums * n_units / freedom))
+        errors.append(_widening(n_units) * np.sqrt(sums @ sums * n_units / max(n_units - 1, 1)))
     return float(np.max(errors))
+
+
+def resamples(units: Ints) -> tuple[list[Ints], float]:
+    """Fixed bootstrap samples of whole units, as places of rows; and what scales their scores' spread to all rows.
+
+    Of a long table each sample draws only some of the units, which widens the spread by a known factor.
+    """
+    order = np.argsort(units, kind="stable")
+    _, starts, sizes = np.unique(units[order], return_index=True, return_counts=True)
+    n_units = len(sizes)
+    n_drawn = min(n_units, max(MIN_DRAWN_UNITS, n_units * MAX_RESAMPLED_ROWS // len(units)))
+    samples = []
+    for drawn in np.random.default_rng(0).integers(n_units, size=(N_RESAMPLES, n_drawn)):
+        ends = sizes[drawn].cumsum()
+        samples.append(order[np.arange(ends[-1]) + np.repeat(starts[drawn] + sizes[drawn] - ends, sizes[drawn])])
+    return samples, _widening(n_units) * float(np.sqrt(n_drawn / max(n_units - 1, 1)))
 
 
 def time_blocks(times: Ints, n_blocks: int) -> Ints:
@@ -83,6 +100,10 @@ def around_gain(gain: float, error: float, bounds: tuple[float, float]) -> Inter
     span = bounds[1] - bounds[0]
     reach = N_STANDARD_ERRORS * error
     return Interval(gain, max(gain - reach, -span), min(gain + reach, span))
+
+
+def _widening(n_units: int) -> float:
+    return max(1.0, float(stdtrit(max(n_units - 1, 1), FEW_UNITS_LEVEL)) / N_STANDARD_ERRORS)
 
 
 def _wilson(share: float, error: float, grain: float) -> tuple[float, float]:

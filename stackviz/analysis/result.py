@@ -1,75 +1,212 @@
 """What a run returns: its predictions, with every table of this package as a method."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from html import escape
 from typing import Any
 
 import pandas as pd
 
-from stackviz.analysis import contribution, curves, diversity, mistakes, scores, threshold, verdict
-from stackviz.analysis.contribution import Step
-from stackviz.analysis.predictions import Predictions, remembered
-from stackviz.analysis.verdict import Verdict
-from stackviz.analysis.verdict import verdict as verdict_of
+from stackviz.analysis import contribution, curves, diversity, held_out, mistakes, residuals, scores
+from stackviz.analysis.diversity import Ambiguity
+from stackviz.analysis.intervals import Interval
+from stackviz.analysis.next_step import Step, next_step
+from stackviz.analysis.predictions import Predictions, Rows, remembered
+from stackviz.analysis.threshold import Decision, Threshold, threshold
+from stackviz.analysis.trace import Trace, trace
+from stackviz.analysis.verdict import Verdict, verdict
+from stackviz.learners.stack import STACK
 
 
 class Result(Predictions):
-    """One stack on one study. It never changes, and every stack score in it is nested."""
+    """One stack on one study. It never changes, and every stack score in it is nested.
 
-    score_table = scores.score_table
-    fold_scores = scores.fold_scores
-    baseline = scores.baseline
-    times = scores.times
-    probabilities = scores.probabilities
-    confusion = scores.confusion
-    class_report = scores.class_report
+    Throughout, `name` is a learner's name or "stack"; `rows` is "cv", "test" or "train"; and `metric` is a metric's
+    key, by default the result's own. `rival=True` adds the "best single learner", which each fold picks without
+    sight of its own rows. A table that is for the other task raises `SettingError`.
 
-    differences = verdict.differences
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "naive_bayes"]))
+    >>> result.verdict.advice in ("stack", "single")
+    True
+    >>> list(result.fold_scores(rival=True))
+    ['lda', 'naive_bayes', 'best single learner', 'stack']
+    >>> list(result.out_of_fold())[:2]
+    ['lda:setosa', 'lda:versicolor']
+    >>> result.predictions("lda").iloc[0]
+    'setosa'
+    >>> result.judged_by("log_loss").metric.title
+    'Log loss'
+    """
 
-    error_correlation = diversity.error_correlation
-    agreement = diversity.agreement
-    pair_gains = diversity.pair_gains
-    diversity = diversity.diversity
+    # The answer
 
-    weights = contribution.weights
-    drop_one = contribution.drop_one
+    @property
+    def verdict(self) -> Verdict:
+        """Whether to use the stack or one learner, with the evidence. `str()` gives it in words."""
+        return verdict(self)
 
-    cell_rows = mistakes.cell_rows
-    changed_rows = mistakes.changed_rows
-    mistake_map = mistakes.mistake_map
-    suspect_rows = mistakes.suspect_rows
-    trace = mistakes.trace
+    @property
+    def next_step(self) -> Step | None:
+        """The most useful change to the stack, or None."""
+        return next_step(self)
 
-    curve = curves.curve
-    threshold = threshold.threshold
+    def judged_by(self, metric: Any = None, positive: Any = None) -> "Result":
+        """The same predictions under another metric (a key or a scorer), or with another class as the positive one."""
+        source = self.metric_named(metric).source
+        code = self.positive if positive is None else self.class_code(positive)
+        if source == self.metric.source and code == self.positive:
+            return self
+        return self._judged_by(source, code)
+
+    # Scores
 
     @property
     def scores(self) -> pd.DataFrame:
         """A row for each learner and "stack"; columns `cv_`, `test_` and `train_<metric>`, and times."""
         return self.score_table()
 
-    @property
-    def verdict(self) -> Verdict:
-        return verdict_of(self)
+    def score_table(self, metrics: Sequence[str] | None = None, rival: bool = False) -> pd.DataFrame:
+        """`scores` for some of the metrics, which is quicker."""
+        return scores.score_table(self, metrics, rival)
 
-    @property
-    def next_step(self) -> Step | None:
-        return contribution.next_step(self)
+    def interval(self, name: str = STACK, rows: Rows = "cv") -> Interval:
+        """A score as `value`, `low` and `high`. Near a bound of the metric the interval is not symmetric."""
+        return self.scorer(rows).interval(self.outputs(name, rows))
 
-    def judged_by(self, metric: str | None = None, positive: Any = None) -> "Result":
-        """The same predictions under another metric, or with another class as the positive one."""
-        key = self.metric_named(metric).key
-        code = self.positive if positive is None else self.class_code(positive)
-        return self if (key, code) == (self.metric.key, self.positive) else self._judged_by(key, code)
+    def fold_scores(self, metric: str | None = None, rival: bool = False) -> pd.DataFrame:
+        """A row for each outer fold, a column for each learner and the stack."""
+        return scores.fold_scores(self, metric, rival)
+
+    def differences(self, rival: bool = False) -> pd.DataFrame:
+        """Each learner, their plain combinations and the stack: `gain`, `low` and `high` over the best learner."""
+        return scores.differences(self, rival)
+
+    def baseline(self, metric: str | None = None) -> float:
+        """The score of a guess that ignores the columns: the class shares, or the mean."""
+        return scores.baseline(self, metric)
+
+    def baseline_title(self, metric: str | None = None) -> str:
+        """That guess in words, such as "always guessing the mean"."""
+        return scores.baseline_title(self, metric)
+
+    def times(self) -> pd.DataFrame:
+        """`fit_seconds` to train each for use on one core, and `predict_seconds` for 1,000 rows."""
+        return scores.times(self)
+
+    # Held-out predictions, on the data's index. A row that is never scored is missing.
+
+    def predictions(self, name: str = STACK) -> pd.Series:
+        """Each row's class or number, as predicted while the row was held out."""
+        return held_out.predictions(self, name)
+
+    def probabilities(self, name: str = STACK) -> pd.DataFrame:
+        """Each row's held-out probabilities, a column for each class. For classification."""
+        return held_out.probabilities(self, name)
+
+    def out_of_fold(self) -> pd.DataFrame:
+        """Every model's held-out predictions, then `fold` (as `study.fold_ids`), then the target.
+
+        A model has a column `<name>:<class>` for each class or, for regression, the one column `<name>`.
+        """
+        return held_out.out_of_fold(self)
+
+    # Diversity
+
+    def error_correlation(self) -> pd.DataFrame:
+        """For each pair of learners, the correlation of being wrong or, for regression, of the residuals."""
+        return self.diversity("correlation")
+
+    def diversity(self, measure: str = "correlation") -> pd.DataFrame:
+        """For each pair: "correlation", "residual", "disagreement", "double_fault" or, for classes, "q"."""
+        return diversity.diversity(self, measure)
+
+    def agreement(self, first: str, second: str) -> pd.DataFrame:
+        """How many rows each of two learners gets right and wrong; for regression, close and far."""
+        return diversity.agreement(self, first, second)
+
+    def pair_gains(self) -> pd.DataFrame:
+        """For each pair: its error correlation, and what its plain average gains over the better of the two."""
+        return diversity.pair_gains(self)
+
+    def ambiguity(self) -> Ambiguity:
+        """How much of the learners' squared error their disagreement cancels in a plain average."""
+        return diversity.ambiguity(self)
+
+    # Contribution
+
+    def weights(self) -> pd.DataFrame:
+        """The meta learner's weight on each learner, a row for each outer fold. Empty if it has none."""
+        return contribution.weights(self)
+
+    def drop_one(self) -> pd.DataFrame:
+        """`loss`, `low` and `high`: how much worse the stack is without each learner. Negative: it does harm."""
+        return contribution.drop_one(self)
+
+    # Mistakes
+
+    def confusion(self, name: str = STACK, rows: Rows = "cv", shares: bool = False) -> pd.DataFrame:
+        """True classes down, predicted across; with `shares`, as shares of each true class. For classification."""
+        return mistakes.confusion(self, name, rows, shares)
+
+    def class_report(self, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
+        """Precision, recall, F1 and the number of rows of each class. For classification."""
+        return mistakes.class_report(self, name, rows)
+
+    def cell_rows(self, true: Any, predicted: Any, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
+        """The rows of class `true` that were given class `predicted`, the most confident first. For classification."""
+        return mistakes.cell_rows(self, true, predicted, name, rows)
+
+    def residuals(self, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
+        """`actual`, `predicted` and `residual` (actual minus predicted) of each row. For regression."""
+        return residuals.residuals(self, name, rows)
+
+    def residual_bands(self, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
+        """Up to 20 bands of the prediction, each with its means and its residuals' quantiles. For regression."""
+        return residuals.residual_bands(self, name, rows)
+
+    def changed_rows(self) -> pd.DataFrame:
+        """Rows that the stack "rescued" or left "broken", against the best learner of their fold.
+
+        For regression they are "helped" or "hurt", with the `gain` in absolute error, the largest change first.
+        """
+        return mistakes.changed_rows(self)
+
+    def mistake_map(self) -> pd.DataFrame:
+        """Who was wrong on each row that anyone was, hardest first. For regression, who made a large error."""
+        return mistakes.mistake_map(self)
+
+    def suspect_rows(self) -> pd.DataFrame:
+        """Rows whose target may be wrong, since every learner firmly rejects it."""
+        return mistakes.suspect_rows(self)
+
+    def trace(self, row: Hashable) -> Trace:
+        """The way through the stack of the row with this index label, with the meta learner's arithmetic."""
+        return trace(self, row)
+
+    # Curves and thresholds
+
+    def curve(self, kind: str = "roc", rows: Rows = "cv") -> pd.DataFrame:
+        """`learner`, `x` and `y` of "roc", "precision_recall", "gains" or "calibration". For classification."""
+        return curves.curve(self, kind, rows)
+
+    def threshold(self, rule: Threshold) -> Decision:
+        """Choose the stack's threshold by a rule, and measure what that rule achieves. For two classes."""
+        return threshold(self, rule)
 
     @remembered
-    def _judged_by(self, metric: str, positive: int) -> "Result":
+    def _judged_by(self, metric: Any, positive: int) -> "Result":
         return replace(self, design=self.design.but(metric=metric), positive=positive)
 
+    def _summary(self) -> pd.DataFrame:
+        return self.score_table([self.metric.key], rival=self.verdict.stacked)
+
     def __repr__(self) -> str:
-        return f"{self.verdict}\n\n{self.score_table([self.metric.key]).round(4).to_string()}"
+        paragraphs = (str(self.verdict), self._summary().round(4).to_string(), self.verdict.hindsight)
+        return "\n\n".join(paragraphs).rstrip()
 
     def _repr_html_(self) -> str:
-        table = self.score_table([self.metric.key]).to_html(float_format="{:.3f}".format, na_rep="")
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f"<p><b>{escape(self.verdict.headline)}:</b> {escape(self.verdict.reason)}</p>{table}<ul>{notes}</ul>"
+        answer = f"<p><b>{escape(self.verdict.headline)}.</b> {escape(self.verdict.explanation)}</p>"
+        table = self._summary().to_html(float_format="{:,.4f}".format, na_rep="")
+        notes = "".join(f"<li>{escape(note)}</li>" for note in (self.verdict.hindsight, *self.notes) if note)
+        return f"{answer}{table}<ul>{notes}</ul>"

@@ -13,10 +13,11 @@ from stackviz.analysis.intervals import (
     Interval,
     around_gain,
     around_score,
+    resamples,
     standard_error,
     time_blocks,
 )
-from stackviz.analysis.metrics import Metric
+from stackviz.analysis.metrics import CustomMetric, Metric
 from stackviz.arrays import Floats, Ints, thinned
 
 __all__ = ["Interval", "Measurement", "Scorer"]
@@ -28,7 +29,7 @@ class Measurement(NamedTuple):
     """A score with what its uncertainty follows from."""
 
     score: float
-    influence: Floats  # (n_rows,) each row's pull on the score
+    variation: Floats  # each row's influence on the score or, for a custom metric, the score of each resample
     grain: float  # how far one row can move it
 
 
@@ -99,6 +100,8 @@ class Scorer:
 
     def score(self, predictions: Floats) -> float:
         """The score over all folds; NaN where it is undefined."""
+        if isinstance(self.metric, CustomMetric):
+            return self._pooled_score(predictions, slice(None))
         return float(self.metric.finish(self.tallies(predictions).sum(axis=0)))
 
     def fold_scores(self, predictions: Floats) -> Floats:
@@ -106,8 +109,12 @@ class Scorer:
         return np.asarray(self.metric.finish(self.tallies(predictions)))
 
     def measure(self, predictions: Floats) -> Measurement:
-        """The score, and each row's influence on it."""
+        """The score, and how it varies with the rows."""
         metric = self.metric
+        if isinstance(metric, CustomMetric):
+            score = self.score(predictions)
+            resampled = [self._pooled_score(predictions, places) for places in self._resamples[0]]
+            return Measurement(score, np.array(resampled), max(abs(score) / len(self.y), self._least_grain))
         total = self.tallies(predictions).sum(axis=0)
         influence = np.concatenate(
             [
@@ -123,10 +130,9 @@ class Scorer:
 
     def interval(self, predictions: Floats) -> Interval:
         """The score with its interval, which has some width and stays within the metric's bounds."""
-        score, influence, grain = self.measure(predictions)
+        score, variation, grain = self.measure(predictions)
         rows_per_unit = len(self.y) / len(np.unique(self.units))
-        error = standard_error(influence, self._partitions)
-        return around_score(score, error, self.metric.bounds, grain * rows_per_unit)
+        return around_score(score, self._standard_error(variation), self.metric.bounds, grain * rows_per_unit)
 
     def gains(self, candidates: Sequence[Floats], reference: Floats) -> list[Interval]:
         """How much better each candidate is than the reference, row for row. Positive is better, also for a loss."""
@@ -145,8 +151,23 @@ class Scorer:
         make the gain certain, so the error is at least that of one row in dispute.
         """
         gain = self.metric.sign * (candidate.score - base.score) + 0.0
-        error = standard_error(candidate.influence - base.influence, self._partitions)
+        error = self._standard_error(candidate.variation - base.variation)
         return gain, max(error, min(base.grain, candidate.grain))
+
+    def _standard_error(self, variation: Floats) -> float:
+        if not isinstance(self.metric, CustomMetric):
+            return standard_error(variation, self._partitions)
+        defined = variation[np.isfinite(variation)]
+        return float(defined.std(ddof=1)) * self._resamples[1] if len(defined) > 1 else np.nan
+
+    def _pooled_score(self, predictions: Floats, places: slice | Ints) -> float:
+        """The score of some rows taken together, whatever their folds."""
+        tally = self.metric.tally(self.y[places], predictions[places], self.positive, self.weights_of(places))
+        return float(self.metric.finish(tally))
+
+    @cached_property
+    def _resamples(self) -> tuple[list[Ints], float]:
+        return resamples(self._partitions[-1])
 
     @property
     def _least_grain(self) -> float:

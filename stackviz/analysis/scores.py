@@ -1,30 +1,85 @@
-"""Scores, times and confusion matrices."""
+"""Scores, baselines and times."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from stackviz.analysis.metrics import metrics_for
+from stackviz.analysis.metrics import FromCounts, Metric, metrics_for
+from stackviz.analysis.metrics.probabilities import AVERAGE_PRECISION, chance_precisions
 from stackviz.analysis.predictions import Predictions, Rows, remembered
-from stackviz.learners.stack import STACK
+from stackviz.learners.stack import AVERAGE, RIVAL, STACK, VOTE
 
 ROWS: tuple[Rows, ...] = ("cv", "test", "train")
 
 
-def score_table(result: Predictions, metrics: Sequence[str] | None = None) -> pd.DataFrame:
+def score_table(result: Predictions, metrics: Sequence[str] | None = None, rival: bool = False) -> pd.DataFrame:
     """A row for each learner and the stack: cross-validated, test and training scores, then times."""
-    metrics = list(metrics_for(result.data.task, result.data.y)) if metrics is None else metrics
-    columns = {f"{rows}_{metric}": _scores(result, metric, rows) for rows in ROWS for metric in metrics}
-    return pd.DataFrame(columns, index=result.names).join(times(result))
+    if metrics is None:
+        metrics = list(dict.fromkeys([*metrics_for(result.data.task, result.data.y), result.metric.key]))
+    names = _names(result, rival)
+    columns = {f"{rows}_{key}": [score(result, name, key, rows) for name in names] for rows in ROWS for key in metrics}
+    seconds = times(result)
+    if rival:
+        seconds.loc[RIVAL] = seconds.loc[result.rival.final.name]
+    return pd.DataFrame(columns, index=names).join(seconds)
 
 
 @remembered
-def _scores(result: Predictions, metric: str, rows: Rows) -> list[float]:
+def score(result: Predictions, name: str, metric: str, rows: Rows) -> float:
+    """One score; NaN where it is undefined or there are no such rows."""
     if rows == "test" and not result.has_test:
-        return [np.nan] * len(result.names)
-    scorer = result.scorer(rows).by(result.metric_named(metric))
-    return [scorer.score(result.outputs(name, rows)) for name in result.names]
+        return np.nan
+    return result.scorer(rows).by(result.metric_named(metric)).score(result.outputs(name, rows))
+
+
+@remembered
+def fold_scores(result: Predictions, metric: str | None = None, rival: bool = False) -> pd.DataFrame:
+    """A row for each outer fold, a column for each learner and the stack."""
+    scorer = result.scorer().by(result.metric_named(metric))
+    columns = {name: scorer.fold_scores(result.outputs(name)) for name in _names(result, rival)}
+    return pd.DataFrame(columns).rename_axis("fold")
+
+
+@remembered
+def differences(result: Predictions, rival: bool = False) -> pd.DataFrame:
+    """Each learner, the untrained combinations and the stack as a paired gain over the best single learner."""
+    names = result.learners
+    if len(names) > 1:
+        names += [AVERAGE] if result.is_regression else [AVERAGE, VOTE]
+    names.append(STACK)
+    gains = result.scorer().gains([result.outputs(name) for name in names], result.outputs(RIVAL))
+    table = pd.DataFrame(gains, index=names, columns=["gain", "low", "high"])
+    return table.reindex([*names[:-1], RIVAL, STACK], fill_value=0.0) if rival else table
+
+
+def baseline(result: Predictions, metric: str | None = None) -> float:
+    """The cross-validated score of a guess that ignores the columns, which `baseline_title` names."""
+    scorer = result.scorer().by(result.metric_named(metric))
+    task = result.data.task
+    if scorer.metric == AVERAGE_PRECISION:
+        by_fold = [
+            chance_precisions(scorer.y[part], task.n_outputs, scorer.positive, scorer.weights_of(part))
+            for part in scorer.parts
+        ]
+        return float(pd.Series(np.concatenate(by_fold)).mean())
+    if _ignores_negatives(result, scorer.metric):
+        guess = task.as_matrix([scorer.positive])
+    else:
+        guess = np.average(task.as_matrix(scorer.y), axis=0, weights=scorer.weights)
+    return scorer.score(np.tile(guess, (len(scorer.y), 1)))
+
+
+def baseline_title(result: Predictions, metric: str | None = None) -> str:
+    """What `baseline` scores, to stand inside a sentence."""
+    chosen = result.metric_named(metric)
+    if result.is_regression:
+        return "always guessing the mean"
+    if _ignores_negatives(result, chosen):
+        return f"always guessing {result.classes[result.positive]}"
+    if isinstance(chosen, FromCounts):
+        return "always guessing the commonest class"
+    return "knowing only the class shares"
 
 
 @remembered
@@ -33,57 +88,29 @@ def times(result: Predictions) -> pd.DataFrame:
 
     A learner alone is trained once. A stack also needs the fold models behind its meta learner.
     """
-    final, meta, refit = result.plan.final, result.meta_fits[-1], result.stack.final == "refit"
-    folds = [place for place, _ in final.inner]
-    found, train, predict = {}, meta.train_seconds, 1000 * meta.predict_seconds / len(meta.predictions)
+    final = result.plan.final
+    fold_places = [place for place, _ in final.inner]
+    refits = result.stack.final == "refit"
+    meta = result.meta_fits[-1]
+    stack_train = meta.train_seconds
+    stack_predict = 1000 * meta.predict_seconds / len(meta.predictions)
+    seconds = {}
     for name, fits in result.fits.items():
         whole = fits[final.whole]
-        found[name] = whole.train_seconds, 1000 * whole.predict_seconds / len(whole.predictions)
-        train += sum(fits[place].train_seconds for place in folds) + whole.train_seconds * refit
-        predict += found[name][1] * (1 if refit else len(folds))
-    found[STACK] = found[result.learners[0]] if result.stack.is_single else (train, predict)
-    return pd.DataFrame(found.values(), index=list(found), columns=["fit_seconds", "predict_seconds"])
+        predict = 1000 * whole.predict_seconds / len(whole.predictions)
+        seconds[name] = (whole.train_seconds, predict)
+        stack_train += sum(fits[place].train_seconds for place in fold_places)
+        if refits:
+            stack_train += whole.train_seconds
+        stack_predict += predict if refits else predict * len(fold_places)
+    seconds[STACK] = seconds[result.learners[0]] if result.stack.is_single else (stack_train, stack_predict)
+    return pd.DataFrame(seconds.values(), index=list(seconds), columns=["fit_seconds", "predict_seconds"])
 
 
-@remembered
-def fold_scores(result: Predictions, metric: str | None = None) -> pd.DataFrame:
-    """A row for each outer fold, a column for each learner and the stack."""
-    scorer = result.scorer().by(result.metric_named(metric))
-    return pd.DataFrame({name: scorer.fold_scores(result.outputs(name)) for name in result.names}).rename_axis("fold")
+def _names(result: Predictions, rival: bool) -> list[str]:
+    return [*result.learners, RIVAL, STACK] if rival else result.names
 
 
-def baseline(result: Predictions, metric: str | None = None) -> float:
-    """The score of knowing only the class shares: always the majority class, at its share."""
-    scorer = result.scorer().by(result.metric_named(metric))
-    shares = np.average(result.data.task.as_matrix(scorer.y), axis=0, weights=scorer.weights)
-    return scorer.score(np.tile(shares, (len(scorer.y), 1)))
-
-
-def probabilities(result: Predictions, name: str = STACK) -> pd.DataFrame:
-    """Each row as predicted while held out, on the data's index. A row that is never scored is missing."""
-    held = np.full((len(result.data), len(result.classes)), np.nan)
-    for rows in ROWS[: 1 + result.has_test]:
-        held[result.scorer(rows).rows] = result.outputs(name, rows)
-    return pd.DataFrame(held, index=result.data.frame.index, columns=result.classes)
-
-
-def confusion(result: Predictions, name: str = STACK, rows: Rows = "cv", shares: bool = False) -> pd.DataFrame:
-    """True classes down, predicted across. `shares` divides by the number of rows in each true class."""
-    size = len(result.classes)
-    counts = np.bincount(result.scorer(rows).y * size + result.guesses(name, rows), minlength=size**2)
-    table = pd.DataFrame(counts.reshape(size, size), result.classes.rename("true"), result.classes.rename("predicted"))
-    return table.div(table.sum(axis=1), axis=0) if shares else table
-
-
-def class_report(result: Predictions, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
-    """Precision, recall, F1 and the number of rows, for each class."""
-    counts = confusion(result, name, rows).to_numpy()
-    right, true, given = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-    with np.errstate(invalid="ignore"):
-        report = {
-            "precision": right / given,
-            "recall": right / true,
-            "f1": 2 * right / (true + given),
-            "rows": true,
-        }
-    return pd.DataFrame(report, index=result.classes.rename("class"))
+def _ignores_negatives(result: Predictions, metric: Metric) -> bool:
+    """Whether a metric looks at the positive class alone, so that guessing the other one would score 0."""
+    return isinstance(metric, FromCounts) and metric.of_positive and result.data.task.is_binary

@@ -1,13 +1,13 @@
 """For two classes: the probability from which a row is flagged as positive."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from stackviz.analysis.curves import Cuts
+from stackviz.analysis.curves import Cuts, Flaggable, flaggable
 from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.predictions import Predictions, Rows, remembered
 from stackviz.arrays import Bools, Floats
@@ -17,7 +17,9 @@ from stackviz.engine.threads import one_thread
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK
 
-COUNT_METRICS = ("f1_macro", "balanced_accuracy", "mcc", "accuracy")
+CountMetric = Literal["f1_macro", "balanced_accuracy", "mcc", "accuracy", "f1"]
+COUNT_METRICS: tuple[str, ...] = get_args(CountMetric)
+USUAL = 0.5
 
 
 class Threshold(Choices):
@@ -25,6 +27,9 @@ class Threshold(Choices):
 
     `cost`: least cost, given that of a `miss` and of a `false_alarm`. `recall`: find this `share` of the
     positive class. `top`: flag this `share` of all rows. `metric`: the best `metric`. `fixed`: use `value`.
+
+    >>> Threshold(rule="cost", miss=5, false_alarm=1).miss
+    5.0
     """
 
     rule: Literal["cost", "recall", "top", "metric", "fixed"] = Field(
@@ -33,56 +38,94 @@ class Threshold(Choices):
     miss: float = Field(default=1.0, ge=0, description="a cost from 0")
     false_alarm: float = Field(default=1.0, ge=0, description="a cost from 0")
     share: float = Field(default=0.5, gt=0, le=1, description="a share above 0, up to 1")
-    metric: Literal["f1_macro", "balanced_accuracy", "mcc", "accuracy"] = Field(
-        default="f1_macro", description=f"one of {', '.join(COUNT_METRICS)}"
-    )
-    value: float = Field(default=0.5, ge=0, le=1, description="a probability from 0 to 1")
+    metric: CountMetric = Field(default="f1_macro", description=f"one of {', '.join(COUNT_METRICS)}")
+    value: float = Field(default=USUAL, ge=0, le=1, description="a probability from 0 to 1")
 
-    def cost(self, cuts: Cuts) -> Floats:
-        return np.asarray(self.miss * (cuts.hits[-1] - cuts.hits) + self.false_alarm * cuts.false_alarms)
+    def cost(self, misses: Floats | float, false_alarms: Floats | float) -> Floats:
+        """What these mistakes cost in all."""
+        return np.asarray(self.miss * misses + self.false_alarm * false_alarms)
 
     def choose(self, cuts: Cuts) -> float:
+        """The threshold that this rule prefers among the cuts."""
         match self.rule:
             case "fixed":
                 return self.value
             case "cost":
-                best = self.cost(cuts).argmin()
+                best = int(self.cost(cuts.hits[-1] - cuts.hits, cuts.false_alarms).argmin())
             case "recall":
-                best = np.argmax(cuts.recall >= self.share)
+                best = int(np.argmax(cuts.recall >= self.share))
             case "top":
-                best = np.abs(cuts.flagged - self.share * cuts.flagged[-1]).argmin()
+                best = int(np.abs(cuts.flagged - self.share * cuts.flagged[-1]).argmin())
             case "metric":
-                inside, outside, metric = cuts.hits[-1], cuts.false_alarms[-1], METRICS[self.metric]
-                right, given = (
-                    (outside - cuts.false_alarms, cuts.hits),
-                    (inside + outside - cuts.flagged, cuts.flagged),
-                )
-                tallies = np.column_stack(np.broadcast_arrays(*right, outside, inside, *given))
-                best = np.intp(metric.best(metric.finish(tallies)))
+                best = METRICS[self.metric].best(_scores_by_cut(self.metric, cuts))
         return float(cuts.thresholds[best])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Decision:
-    """`value` is the threshold for new rows, and `table` what the rule achieves against the usual 0.5.
+    """A threshold, and what choosing it by its rule achieves. With row weights, every count is a sum of weights.
 
-    Its cross-validated rows are flagged by thresholds chosen inside each fold, never by `value`.
+    Attributes:
+        rule: How it was chosen.
+        value: The threshold for new rows.
+        table: Counts, recall, precision and cost, for the "usual" 0.5 and the "chosen" threshold, on the "cv" and
+            the "test" rows. The cross-validated rows are flagged by thresholds chosen inside each fold, never by
+            `value`, which has seen them.
+        curve: Cost, recall, precision and the share flagged along the thresholds. At `value` each fold uses its own
+            threshold, so the curve passes through both cross-validated rows of `table`.
     """
 
     rule: Threshold
     value: float
     table: pd.DataFrame
-    curve: pd.DataFrame  # cost, recall, precision and the share flagged, at each threshold
+    curve: pd.DataFrame
 
     def told(self, positive: object) -> str:
-        rule, (usual, chosen) = self.rule, (self.table.loc["cv", which] for which in ("usual", "chosen"))
-        costs = f"where a miss costs {rule.miss:g} and a false alarm {rule.false_alarm:g}"
-        return (
+        """The decision in a sentence, with the positive class called by this name."""
+        usual = self.table.loc["cv", "usual"]
+        chosen = self.table.loc["cv", "chosen"]
+        sentence = (
             f"Predicting {positive} from a probability of {self.value:.3f} finds {chosen.recall:.0%} of that class, "
-            f"against {usual.recall:.0%} at 0.5"
-            + f"; {costs}, the cost goes from {usual.cost:,.10g} to {chosen.cost:,.10g}" * (rule.rule == "cost")
-            + "."
+            f"against {usual.recall:.0%} at {USUAL}"
         )
+        if self.rule.rule == "cost":
+            sentence += (
+                f"; where a miss costs {self.rule.miss:g} and a false alarm {self.rule.false_alarm:g}, "
+                f"the cost goes from {usual.cost:,.10g} to {chosen.cost:,.10g}"
+            )
+        return f"{sentence}."
+
+    def __repr__(self) -> str:
+        return f"{self.told('the positive class')}\n\n{self.table.round(3).to_string()}"
+
+
+def threshold_value(result: Predictions, rule: Threshold) -> float:
+    """The threshold for new rows, chosen on all cross-validated rows."""
+    return rule.choose(_held_out_cuts(result))
+
+
+def threshold(result: Predictions, rule: Threshold) -> Decision:
+    """Choose the stack's threshold by a rule, and measure what that rule achieves."""
+    value = threshold_value(result, rule)
+    by_fold = np.array([rule.choose(cuts) for cuts in _inner_cuts(result)])
+    cut_at: dict[Rows, Floats | float] = {"cv": by_fold[result.scorer().folds]}
+    if result.has_test:
+        cut_at["test"] = value
+    counts = {}
+    for rows, cut in cut_at.items():
+        scored = flaggable(result, STACK, rows)
+        counts[rows, "usual"] = _counts(rule, scored, result.guesses(STACK, rows) == result.positive)
+        counts[rows, "chosen"] = _counts(rule, scored, scored.scores >= cut)
+    table = pd.DataFrame(counts.values(), pd.MultiIndex.from_tuples(counts, names=["rows", "threshold"]))
+    return Decision(rule, value, table, _curve(result, rule, value, by_fold))
+
+
+@remembered
+def _held_out_cuts(result: Predictions) -> Cuts:
+    result.require("classification", "A threshold")
+    if not result.data.task.is_binary:
+        raise SettingError(f"A threshold needs two classes, and {result.data.target!r} has {len(result.classes)}.")
+    return Cuts.of(flaggable(result, STACK))
 
 
 @remembered
@@ -91,60 +134,68 @@ def _inner_cuts(result: Predictions) -> list[Cuts]:
     """For each outer fold, the stack's ranking of that fold's own training rows."""
     found = []
     for outer_fold in result.plan.outer:
-        rows = outer_fold.inner_rows
-        inner = inner_table(result.plan, list(result.fits.values()), outer_fold, result.stack.features)
+        scorer = result.scorer_of(outer_fold.inner_rows)
+        inner = inner_table(result.plan, result.base_fits, outer_fold, result.stack.features)
         if result.meta.is_combiner:  # a few weights cannot learn rows by heart
-            predictions = result.meta.train(result.table, rows, inner).predict(inner)
+            predictions = result.meta.train(result.table, scorer.rows, inner).predict(inner)
         else:
-            predictions = cross_predicted(result.meta, result.table, rows, inner, result.plan.units[rows])
-        found.append(Cuts.of(result.data.y[rows] == result.positive, predictions[:, result.positive]))
+            predictions = cross_predicted(result.meta, result.table, scorer.rows, inner, scorer.units)
+        found.append(Cuts.of(Flaggable(scorer.y == result.positive, predictions[:, result.positive], scorer.weights)))
     return found
 
 
-def threshold_value(result: Predictions, rule: Threshold) -> float:
-    return rule.choose(_held_out_cuts(result))
+def _scores_by_cut(key: str, cuts: Cuts) -> Floats:
+    """A metric of counts at every cut. Its tally lists the other class, then the positive one."""
+    n_inside = np.full_like(cuts.hits, cuts.hits[-1])
+    n_outside = np.full_like(cuts.hits, cuts.false_alarms[-1])
+    right = [n_outside - cuts.false_alarms, cuts.hits]
+    given = [n_inside + n_outside - cuts.flagged, cuts.flagged]
+    tallies = np.column_stack([*right, n_outside, n_inside, *given])
+    if key == "f1":
+        tallies[:, ::2] = 0
+    return np.asarray(METRICS[key].finish(tallies))
 
 
-@remembered
-def _held_out_cuts(result: Predictions) -> Cuts:
-    if len(result.classes) != 2:
-        raise SettingError(f"A threshold needs two classes, and {result.data.target!r} has {len(result.classes)}.")
-    return Cuts.of(result.scorer().y == result.positive, result.outputs(STACK)[:, result.positive])
-
-
-def threshold(result: Predictions, rule: Threshold) -> Decision:
-    """Choose the stack's threshold by a rule, and measure what that rule achieves."""
-    value, scorer, positive = threshold_value(result, rule), result.scorer(), result.positive
-    by_fold = np.array([rule.choose(cuts) for cuts in _inner_cuts(result)])
-    flags: dict[tuple[Rows, str], Bools] = {
-        ("cv", "usual"): result.guesses(STACK) == positive,
-        ("cv", "chosen"): result.outputs(STACK)[:, positive] >= by_fold[scorer.folds],
-    }
-    if result.has_test:
-        flags["test", "usual"] = result.guesses(STACK, "test") == positive
-        flags["test", "chosen"] = result.outputs(STACK, "test")[:, positive] >= value
-    table = pd.DataFrame(
-        [_counts(rule, result.scorer(rows).y == positive, flagged) for (rows, _), flagged in flags.items()],
-        pd.MultiIndex.from_tuples(flags, names=["rows", "threshold"]),
-    )
-    cuts = _held_out_cuts(result).thinned()
-    with np.errstate(invalid="ignore"):
-        shares = {
-            "recall": cuts.recall,
-            "precision": cuts.hits / cuts.flagged,
-            "flagged": cuts.flagged / len(scorer.y),
-        }
-    return Decision(rule, value, table, pd.DataFrame({"threshold": cuts.thresholds, "cost": rule.cost(cuts), **shares}))
-
-
-def _counts(rule: Threshold, inside: Bools, flagged: Bools) -> dict[str, float]:
-    passed, false_alarms, misses, hits = np.bincount(2 * inside + flagged, minlength=4).tolist()
+def _counts(rule: Threshold, scored: Flaggable, flagged: Bools) -> dict[str, float]:
+    passed, false_alarms, misses, hits = np.bincount(2 * scored.inside + flagged, scored.weights, 4).tolist()
     return {
         "hits": hits,
         "misses": misses,
         "false_alarms": false_alarms,
         "rightly_passed": passed,
-        "recall": hits / (hits + misses) if inside.any() else np.nan,
-        "precision": hits / (hits + false_alarms) if flagged.any() else np.nan,
-        "cost": rule.miss * misses + rule.false_alarm * false_alarms,
+        "recall": hits / (hits + misses) if hits + misses else np.nan,
+        "precision": hits / (hits + false_alarms) if hits + false_alarms else np.nan,
+        "cost": rule.cost(misses, false_alarms).item(),
     }
+
+
+def _curve(result: Predictions, rule: Threshold, value: float, by_fold: Floats) -> pd.DataFrame:
+    """One threshold for all folds would dip to a cost at `value` that new rows cannot have, since they chose it.
+
+    So each fold's threshold is its own at `value`, the common one at 0, 0.5 and 1, and moves evenly in between.
+    """
+    scorer = result.scorer()
+    scored = flaggable(result, STACK)
+    weights = np.ones(len(scorer.y)) if scored.weights is None else scored.weights
+    thresholds = np.unique([*_held_out_cuts(result).thinned().thresholds, USUAL, value])[::-1]
+    usual = np.nextafter(USUAL, 1) if result.positive == 1 else USUAL  # a tie goes to the first class
+    hits = np.zeros(len(thresholds))
+    false_alarms = np.zeros(len(thresholds))
+    for part, own in zip(scorer.parts, by_fold, strict=True):
+        anchors = {0.0: 0.0, USUAL: usual, thresholds[0]: thresholds[0]} | {value: own}
+        fold_thresholds = np.interp(thresholds, sorted(anchors), [anchors[at] for at in sorted(anchors)])
+        order = np.argsort(-scored.scores[part])
+        n_flagged = np.searchsorted(-scored.scores[part][order], -fold_thresholds, "right")
+        inside = scored.inside[part][order]
+        hits += np.append(0, np.cumsum(weights[part][order] * inside))[n_flagged]
+        false_alarms += np.append(0, np.cumsum(weights[part][order] * ~inside))[n_flagged]
+    n_inside = weights @ scored.inside
+    with np.errstate(invalid="ignore"):
+        columns = {
+            "threshold": thresholds,
+            "cost": rule.cost(n_inside - hits, false_alarms),
+            "recall": hits / n_inside,
+            "precision": hits / (hits + false_alarms),
+            "flagged": (hits + false_alarms) / weights.sum(),
+        }
+    return pd.DataFrame(columns)

@@ -1,156 +1,238 @@
-"""Was stacking worth it? The stack against the best single learner, chosen without sight of the scored rows."""
+"""Should you stack? The advice, and the evidence behind it, as figures and as sentences."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from stackviz.analysis import scores
+from stackviz.analysis.chance import chance_of
+from stackviz.analysis.intervals import Interval
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.predictions import Predictions, remembered
-from stackviz.analysis.scorer import Interval
-from stackviz.analysis.scores import times
-from stackviz.arrays import Floats
-from stackviz.engine.meta import inner_table, scored_table
-from stackviz.engine.meta_learners import POOL
-from stackviz.engine.plan import OuterFold
-from stackviz.engine.threads import one_thread
-from stackviz.learners.stack import AVERAGE, STACK, VOTE, Stack
+from stackviz.learners.stack import RIVAL, STACK, Stack
 
 Outcome = Literal["better", "worse", "equal", "unclear"]
+Advice = Literal["stack", "single"]
+
+MARGIN = 0.005  # of a score
+RELATIVE_MARGIN = 0.01  # of a loss
+SIMILAR_TIME = 1.5  # a factor
 
 
-class Rival(NamedTuple):
-    name: str  # the pick from all training rows: the learner to use alone
-    picks: tuple[str, ...]  # the pick inside each outer fold
-    outputs: Floats  # what those picks said of their folds
+class Scored(NamedTuple):
+    """Something that the stack is compared with, as it is named on screen."""
+
+    title: str
+    score: float
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
+    """What to use, how sure that is, and what it costs. `str()` gives all of it in words.
+
+    A page lays out `headline`, then `chance_text`, `gain_text`, `proof_text` and `cost_text`, with `caution` and
+    `hindsight` where they belong. Each is empty where it has nothing to say.
+
+    Attributes:
+        outcome: What the interval proves of the stack: "better", "worse", "equal" or "unclear".
+        chance: The probability that the stack outscores `best` on new rows.
+        best: The name of the learner to use alone, picked from all training rows.
+        gain: The stack's gain over its rival, with its interval. Positive is better, also for a loss.
+        margin: A gain too small to matter.
+        metric: What all of this is measured by.
+        score: The stack's cross-validated score.
+        rival_score: The score of the rival: in each fold, the learner picked without sight of that fold.
+        slowdown: How many times as long the stack takes to train as `best`; NaN if that is unknown.
+        picks: The rival's learner in each fold.
+        alone: `best` as a stack of one, ready to run or export.
+        top: The learner with the best cross-validated score, which only hindsight could have picked.
+        unbeaten_baseline: The guess that ignores the columns, if neither side clearly beats it.
+        stacked: Whether there is anything to compare: several learners, or one with passthrough.
+    """
+
     outcome: Outcome
+    chance: float
     best: str
-    gain: Interval  # positive where the stack is better, also for a loss
+    gain: Interval
     margin: float
     metric: Metric
     score: float
     rival_score: float
     slowdown: float
     picks: tuple[str, ...]
-    alone: Stack  # the best learner, ready to run or export
+    alone: Stack
+    top: Scored
+    unbeaten_baseline: Scored | None = None
     stacked: bool = True
 
     @property
-    def headline(self) -> str:
+    def advice(self) -> Advice:
+        """What is proven decides, and otherwise the chance. Where the two are equal, one learner is simpler."""
         if not self.stacked:
-            return f"{self.best} on its own"
-        return {"better": "Stacking helps", "unclear": "Too close to call"}.get(self.outcome, f"Use {self.best} alone")
+            return "single"
+        if self.outcome == "unclear":
+            return "stack" if self.chance > 0.5 else "single"
+        return "stack" if self.outcome == "better" else "single"
 
     @property
-    def reason(self) -> str:
-        metric, (gain, low, high) = self.metric, self.gain
+    def best_title(self) -> str:
+        """What `best` is called on screen."""
+        return self.alone.learners[0].title
+
+    @property
+    def headline(self) -> str:
+        """What to use."""
         if not self.stacked:
-            return f"it scores {metric.show(self.score)} {metric.name} on held-out rows, with nothing stacked on it."
-        if np.isnan(low):
-            return f"{metric.name} is undefined on these predictions. Try another metric."
-        adds, loses = ("saves", "adds") if metric.lower_is_better else ("adds", "loses")
-        cost, rival = f"takes {float(f'{self.slowdown:.2g}'):,g} times as long to train", self._rival
-        match self.outcome:
-            case "better":
-                span = f"{metric.number(low)} to {metric.number(high)}"
-                return f"it {adds} {metric.amount(gain)} ({span}) over {rival}, and {cost}."
-            case "worse":
-                span = f"{metric.number(-high)} to {metric.number(-low)}"
-                return f"stacking {loses} {metric.amount(-gain)} ({span}) and {cost}."
-            case "equal":
-                most = f"at most {metric.amount(high)}" if high > 0 else "nothing"
-                return f"stacking {adds} {most} and {cost}."
-        change = f"{adds if gain > 0 else loses} {metric.amount(abs(gain))} against" if gain else "ties with"
+            return f"{self.best_title} on its own"
+        return "Use the stack" if self.advice == "stack" else f"Use {self.best_title} alone"
+
+    @property
+    def chance_text(self) -> str:
+        """How likely the advice is to be right."""
+        if not self.stacked:
+            return ""
+        if self.outcome == "equal":
+            return "It is simpler than the stack, and the two should score about the same on new rows."
+        if self.advice == "stack":
+            return f"It has {_in_words(self.chance)} chance of scoring better than {self.best_title} on new rows."
+        return f"It has {_in_words(1 - self.chance)} chance of scoring at least as well as the stack on new rows."
+
+    @property
+    def gain_text(self) -> str:
+        """What was measured, with its interval."""
+        metric = self.metric
+        gain, low, high = self.gain
+        if np.isnan(self.score) or (self.stacked and np.isnan(gain)):
+            return f"{metric.title} is undefined on these predictions. Try another metric."
+        if not self.stacked:
+            return f"It scores {metric.show(self.score)} {metric.name} on held-out rows, with nothing stacked on it."
+        if gain == 0:
+            measured = "ties with the best single learner"
+        else:
+            measured = (
+                f"is {'ahead of' if gain > 0 else 'behind'} the best single learner by {metric.amount(abs(gain))}"
+            )
         span = f"{metric.number(low, signed=True)} to {metric.number(high, signed=True)}"
-        return f"the stack {change} {rival}, but its true gain could be {span}. It {cost}."
+        return f"In cross-validation the stack {measured} (gain {span})."
+
+    @property
+    def proof_text(self) -> str:
+        """Whether these rows prove it."""
+        if not self.stacked or np.isnan(self.gain.value):
+            return ""
+        if self.outcome == "better":
+            return "That gain is proven: the whole interval is above 0."
+        if self.outcome == "worse":
+            return "That loss is proven: the whole interval is below 0."
+        if self.outcome == "equal":
+            return f"Any difference is within {self.metric.amount(self.margin)}, which is too small to matter."
+        unproven = "That is not proven, since the interval includes 0."
+        if (self.advice == "stack") != (self.gain.value > 0):
+            return f"{unproven} The advice also weighs how similar stacks did on other tables."
+        return unproven
+
+    @property
+    def cost_text(self) -> str:
+        """What the stack costs."""
+        if not self.stacked or np.isnan(self.slowdown):
+            return ""
+        if self.slowdown < SIMILAR_TIME:
+            return f"The stack takes about as long to train as {self.best_title}."
+        rounded = float(f"{self.slowdown:.2g}")
+        return f"The stack takes {rounded:,.10g} times as long to train as {self.best_title}."
+
+    @property
+    def caution(self) -> str:
+        """A warning for when neither choice is of any proven use."""
+        if self.unbeaten_baseline is None:
+            return ""
+        title, score = self.unbeaten_baseline
+        subject = "Neither is" if self.stacked else "It is not"
+        return f"{subject} clearly better than {title}, which scores {self.metric.show(score)}."
+
+    @property
+    def hindsight(self) -> str:
+        """For a chart in which one learner tops both the stack and its rival: why that learner is no fair match."""
+        sign = self.metric.sign
+        show = self.metric.show
+        tops_both = sign * self.top.score > max(sign * self.score, sign * self.rival_score) + 1e-12
+        if not (self.stacked and tops_both):
+            return ""
+        return (
+            f"{self.top.title} scores {show(self.top.score)}, better than the stack, but picking it by these same rows "
+            f"is hindsight: the learner picked without seeing each fold scores {show(self.rival_score)}."
+        )
 
     @property
     def explanation(self) -> str:
-        """The reason as a sentence of its own, to stand under the headline."""
-        return self.reason[0].upper() + self.reason[1:]
-
-    @property
-    def _rival(self) -> str:
-        """The learners that were really measured against, which need not be the one recommended."""
-        picks = [name for name, _ in Counter(self.picks).most_common()]
-        if len(picks) == 1:
-            return f"the best single learner, {picks[0]}"
-        named = " or ".join(picks) if len(picks) == 2 else f"{picks[0]}, {picks[1]} or another"
-        return f"each fold's best single learner ({named})"
+        """All that stands under the headline, as one paragraph."""
+        pieces = (self.chance_text, self.gain_text, self.proof_text, self.cost_text, self.caution)
+        return " ".join(piece for piece in pieces if piece)
 
     def __str__(self) -> str:
-        return f"{self.headline}: {self.reason}"
+        return f"{self.headline}. {self.explanation}"
 
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def outcome_of(gain: Interval, margin: float) -> Outcome:
+    """What an interval proves, where a difference within the margin counts as none."""
     if -margin <= gain.low and gain.high <= margin:
         return "equal"
-    return "better" if gain.low > 0 else "worse" if gain.high < 0 else "unclear"
+    if gain.low > 0:
+        return "better"
+    return "worse" if gain.high < 0 else "unclear"
 
 
 def margin_of(result: Predictions, reference: float) -> float:
-    """A difference too small to matter: half a point, or 1% of a loss."""
+    """A difference from the reference score that is too small to matter: half a point, or 1% of a loss."""
+    chosen = result.design.margin
     if result.metric.relative_margin:
-        return reference * (0.01 if result.design.margin is None else result.design.margin)
-    return 0.005 if result.design.margin is None else result.design.margin
-
-
-@remembered
-@one_thread()
-def rival(result: Predictions) -> Rival:
-    *outer, (best, _) = [_pick(result, outer_fold) for outer_fold in result.plan.all_folds]
-    return Rival(best, tuple(name for name, _ in outer), np.vstack([predictions for _, predictions in outer]))
-
-
-def _pick(result: Predictions, outer_fold: OuterFold) -> tuple[str, Floats]:
-    fits = list(result.fits.values())
-    scorer, at = result.scorer_of(outer_fold.inner_rows).sample(max(5000, 200_000 // result.data.task.n_outputs))
-    inner = [predictions[at] for predictions in inner_table(result.plan, fits, outer_fold)]
-    if not result.metric.rewards_calibration:
-        best = result.metric.best([scorer.score(predictions) for predictions in inner])
-        return result.learners[best], scored_table(result.plan, [fits[best]], outer_fold)[0]
-    # A stack recalibrates its learners. Without the same help for the rival, that alone would win.
-    pools = [POOL.train(result.table, scorer.rows, [predictions]) for predictions in inner]
-    best = result.metric.best(
-        [scorer.score(pool.predict([predictions])) for pool, predictions in zip(pools, inner, strict=True)]
-    )
-    scored = scored_table(result.plan, [fits[best]], outer_fold)
-    return result.learners[best], pools[best].predict(scored) if len(outer_fold.scored) else scored[0]
+        return abs(reference) * (RELATIVE_MARGIN if chosen is None else chosen)
+    return MARGIN if chosen is None else chosen
 
 
 @remembered
 def verdict(result: Predictions) -> Verdict:
-    scorer, best, seconds = result.scorer(), rival(result), times(result)["fit_seconds"]
-    (gain,), rival_score = scorer.gains([result.outputs(STACK)], best.outputs), scorer.score(best.outputs)
-    margin, stacked = margin_of(result, rival_score), len(result.learners) > 1 or result.stack.passthrough
-    learner = result.stack.only([best.name]).learners
+    """Set the stack against the best single learner."""
+    metric = result.metric
+    best = result.rival.final.name
+    score = {name: scores.score(result, name, metric.key, "cv") for name in [*result.names, RIVAL]}
+    (gain,) = result.scorer().gains([result.outputs(STACK)], result.outputs(RIVAL))
+    margin = margin_of(result, score[RIVAL])
+    top = result.learners[metric.best([score[name] for name in result.learners])]
+    seconds = scores.times(result)["fit_seconds"]
     return Verdict(
         outcome=outcome_of(gain, margin),
-        best=best.name,
+        chance=chance_of(result),
+        best=best,
         gain=gain,
         margin=margin,
-        metric=result.metric,
-        score=scorer.score(result.outputs(STACK)),
-        rival_score=rival_score,
-        slowdown=seconds[STACK] / seconds[best.name],
-        picks=best.picks,
-        alone=Stack(learner, meta="pool" if result.metric.rewards_calibration else "mean"),
-        stacked=stacked,
+        metric=metric,
+        score=score[STACK],
+        rival_score=score[RIVAL],
+        slowdown=seconds[STACK] / seconds[best] if seconds[best] > 0 else np.nan,
+        picks=tuple(pick.name for pick in result.rival.picks),
+        alone=Stack(result.stack.only([best]).learners, meta="pool" if metric.rewards_calibration else "mean"),
+        top=Scored(result.titles[top], score[top]),
+        unbeaten_baseline=_unbeaten_baseline(result, STACK if gain.value >= 0 else RIVAL),
+        stacked=len(result.learners) > 1 or result.stack.passthrough,
     )
 
 
-@remembered
-def differences(result: Predictions) -> pd.DataFrame:
-    """Each learner, both baselines and the stack as a paired gain over the best single learner."""
-    baselines = [AVERAGE, VOTE] if result.data.task == "classification" else [AVERAGE]
-    names = [*result.learners, *(baselines if len(result.learners) > 1 else []), STACK]
-    gains = result.scorer().gains([result.outputs(name) for name in names], rival(result).outputs)
-    return pd.DataFrame(gains, index=names, columns=["gain", "low", "high"])
+def _unbeaten_baseline(result: Predictions, name: str) -> Scored | None:
+    """The baseline, unless the whole interval of this model's score is better than it."""
+    baseline = scores.baseline(result)
+    _, low, high = result.scorer().interval(result.outputs(name))
+    unbeaten = high >= baseline if result.metric.lower_is_better else low <= baseline
+    return Scored(scores.baseline_title(result), baseline) if unbeaten else None
+
+
+def _in_words(chance: float) -> str:
+    """A chance with its article, to the nearest 5%, which is as exact as it is known."""
+    percent = 5 * round(20 * chance)
+    if percent == 100:
+        return "more than a 95%"
+    return f"about {'an' if percent in (80, 85) else 'a'} {percent}%"

@@ -11,7 +11,7 @@ from stackviz.learners.stack import STACK
 
 def show(result: Result, decision: Decision | None) -> None:
     page, verdict = Page(), result.verdict
-    page.line(f": {verdict.reason}", lead=verdict.headline)
+    page.line(f". {verdict.explanation}", lead=verdict.headline)
     guesses = result.data.notes_of("group", "time")
     for note in guesses:
         page.line(f"{note.removesuffix('.')} with --no-{note.kind}.")
@@ -28,11 +28,14 @@ def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:
     verdict = result.verdict
     return {
         "verdict": {
+            "advice": verdict.advice,
+            "chance": verdict.chance,
             "outcome": verdict.outcome,
             "sentence": str(verdict),
             "best": verdict.best,
             **dict(zip(("gain", "low", "high"), verdict.gain, strict=True)),
         },
+        "task": str(result.data.task),
         "metric": result.metric.key,
         "scores": result.scores.to_dict("index"),
         "fold_scores": result.fold_scores().to_dict("list"),
@@ -52,17 +55,19 @@ def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:
 
 def _scores(page: Page, result: Result) -> None:
     key = result.metric.key
-    scores = result.score_table([key])
+    scores = result.score_table([key], rival=result.verdict.stacked)
     columns = {
         "cross-validated": scores[f"cv_{key}"],
-        "± over folds": result.fold_scores().std(),
+        "± over folds": result.fold_scores(rival=True).std(),
         **({"test": scores[f"test_{key}"]} if result.has_test else {}),
         "training": scores[f"train_{key}"],
         "fit seconds": scores["fit_seconds"].map("{:.2f}".format),
     }
-    rows = [(name, *(column[name] for column in columns.values())) for name in result.names]
+    rows = [(name, *(column[name] for column in columns.values())) for name in scores.index]
     page.table((result.metric.name, *columns), rows, bold=STACK)
-    page.line(f"Knowing only the class shares scores {result.baseline():.4f}.", style="dim")
+    if result.verdict.hindsight:
+        page.line(result.verdict.hindsight)
+    page.line(f"The baseline, {result.baseline_title()}, scores {result.metric.show(result.baseline())}.", style="dim")
 
 
 def _threshold(page: Page, result: Result, decision: Decision) -> None:

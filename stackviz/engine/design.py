@@ -1,8 +1,9 @@
 """How a study splits its rows and judges its learners."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer
 
 from stackviz.errors import SettingError
 
@@ -46,5 +47,10 @@ class Design(Choices):
     blend: bool = False
     balanced: bool = False
     copies: Copies = Field(default="auto", description="'auto', 'together' or 'apart'")
-    metric: str = "auto"
+    metric: str | Callable[..., float] = Field(default="auto", description="a metric's key or a scikit-learn scorer")
     margin: float | None = Field(default=None, ge=0, description="a number from 0")
+
+    @field_serializer("metric")
+    def _stored_metric(self, metric: Any) -> str:
+        """A scorer is code, which is never stored. What is read back is judged by the usual metric."""
+        return metric if isinstance(metric, str) else "auto"

@@ -32,7 +32,7 @@ def of_result(result: Result, rule: Threshold | None) -> Contents:
     key_figures["Knowing only the class shares"] = result.baseline()
     if result.has_test:
         key_figures["The stack on the test rows"] = result.scores.loc[STACK, f"test_{metric.key}"]
-    answer = [verdict.explanation]
+    answer = [text for text in (verdict.explanation, verdict.hindsight) if text]
     if rule:
         answer.append(f"{result.threshold(rule).told(result.classes[result.positive])} Other sections use 0.5.")
     features = count(len(data.schema.features), "feature")

@@ -147,7 +147,7 @@ class Pool(Combiner):
         n_learners, n_rows, n_classes = predictions.shape
         class_totals = np.bincount(y, row_weights, n_classes)
         self.present = np.flatnonzero(class_totals)
-        self.floors = np.minimum(self.FLOOR, class_totals[self.present] / class_totals.sum() / 10)
+        self.floors = self.floors_for(class_totals[self.present])
 
         # The parameters are the weights, then the biases. The gradient is expected minus observed totals.
         logs = self._logs(predictions).reshape(n_learners, -1)
@@ -177,6 +177,11 @@ class Pool(Combiner):
         pooled = np.zeros(predictions.shape[1:])
         pooled[:, self.present] = _softmax(scores)[0].T
         return pooled
+
+    @classmethod
+    def floors_for(cls, class_totals: Floats) -> Floats:
+        """`FLOOR` for each class, or a tenth of its share of the training rows if that is less."""
+        return np.asarray(np.minimum(cls.FLOOR, class_totals / class_totals.sum() / 10))
 
     def _logs(self, predictions: Floats) -> Any:
         """(n_learners, present classes, n_rows): with rows last, sums over classes run at full speed."""

@@ -9,7 +9,11 @@ from stackviz.learners.catalogue import CATALOGUE, checked_settings
 from stackviz.learners.combiners import COMBINERS, combiners_for
 from stackviz.task import Task
 
-STACK, AVERAGE, VOTE = RESERVED = ("stack", "plain average", "majority vote")
+STACK = "stack"
+AVERAGE = "plain average"
+VOTE = "majority vote"
+RIVAL = "best single learner"  # as picked inside each outer fold
+RESERVED = (STACK, AVERAGE, VOTE, RIVAL)
 
 Features = Literal["probabilities", "labels"]
 Final = Literal["refit", "average"]
@@ -157,7 +161,7 @@ class Stack:
     @property
     def is_single(self) -> bool:
         """Whether this is just one learner, its probabilities untouched."""
-        return len(self.learners) == 1 and self.meta == "mean" and self.final == "refit"
+        return len(self.learners) == 1 and self.meta == "mean" and self.final == "refit" and self.features != "labels"
 
     def but(self, **changes: Any) -> "Stack":
         """The same stack with some arguments changed. A combiner switches passthrough off."""

@@ -102,7 +102,8 @@ def mistake_map(result: Result) -> go.Figure:
 
 def trace(result: Result, row: Hashable) -> go.Figure:
     """One row's way through the stack."""
-    said, weights, true, decision = result.trace(row)
+    traced = result.trace(row)
+    said, weights, true, decision = traced.predictions, traced.weights, traced.true, traced.decision
     likeliest = np.argsort(-(said.max().to_numpy() + (said.columns == true)), kind="stable")[:MAX_CLASSES_TRACED]
     table: pd.DataFrame = said.iloc[:, np.sort(likeliest)].rename_axis(columns="Class")
     traces, layout = marks.matrix(

@@ -88,7 +88,7 @@ def folds_so_far(scores: Mapping[tuple[str, int], float], learners: list[str]) -
 
 def differences(result: Result) -> go.Figure:
     metric, verdict, scale = result.metric, result.verdict, style.gain_scale(result.metric)
-    table = result.differences() * scale
+    table = result.differences(rival=True) * scale
     band = {"type": "rect", "x0": -verdict.margin * scale, "x1": verdict.margin * scale, "yref": "paper"}
     band |= {"y0": 0, "y1": 1, "fillcolor": style.FAINT, "line": {"width": 0}, "layer": "below"}
     picks = pd.Series(verdict.picks).value_counts()
@@ -103,8 +103,9 @@ def differences(result: Result) -> go.Figure:
         "Against the best single learner",
         f"{style.which_rows(result)}, paired",
         f"A bar wholly right of zero beats the best learner, which each fold picks for itself ({rival})"
-        f"{' and recalibrates' * metric.rewards_calibration}. Differences within the shading are too small to matter.",
-        style.rows_height(len(result.names) + 2),
+        f"{' and recalibrates' * metric.rewards_calibration}. Differences within the shading are too small to matter."
+        f" {verdict.hindsight}".rstrip(),
+        style.rows_height(len(table)),
         xaxis=style.gain_axis(metric, "Gain"),
         yaxis=style.top_down(list(table.index)),
         shapes=[band, style.upright(0, dash="solid")],

@@ -36,7 +36,7 @@ def importance(
     resolved = study.resolve(stack or study.default_stack)
     trained, _, _ = assemble(resolved, study.table, _splits(study, outer_fold), study.runner, progress)
     rows = thinned(outer_fold.scored, 1000)
-    chosen = metric_named(metric or study.metric.key, study.data.task, study.data.y)
+    chosen = metric_named(metric or study.metric.source, study.data.task, study.data.y)
     scorer = Scorer(chosen, rows, study.data.y[rows], np.zeros_like(rows), rows, study.data.positive)
     runs = np.array_split(np.arange(len(columns)), len(columns) if len(columns) <= MAX_SHUFFLED else RUNS)
     width = min(study.runner.width, len(runs))

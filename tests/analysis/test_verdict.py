@@ -1,7 +1,5 @@
 """The verdict over seeded trials, and the advice that follows from dropping learners."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -12,8 +10,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 import stackviz as sv
 from stackviz.analysis.metrics import metrics_for
-from stackviz.analysis.scorer import Interval
-from stackviz.analysis.verdict import outcome_of
 from tests.engine.tables import blobs, numbers, study_of
 
 METRICS = metrics_for("classification")
@@ -70,22 +66,6 @@ def test_the_rival_is_picked_inside_each_fold():
     assert result.verdict.rival_score == pytest.approx(rival)
     gains = result.differences().gain
     np.testing.assert_allclose(gains[result.names], result.scores.cv_accuracy - rival, atol=1e-12)
-
-
-@pytest.mark.parametrize(
-    ("gain", "outcome", "sentence"),
-    [
-        ((0.001, -0.002, 0.004), "equal", "Use svm alone: stacking adds at most 0.4 points of accuracy and takes 6"),
-        ((0.003, 0.001, 0.005), "equal", "Use svm alone: stacking adds at most 0.5 points"),
-        ((0.02, 0.01, 0.03), "better", "Stacking helps: it adds 2.0 points of accuracy (1.0 to 3.0) over"),
-        ((-0.02, -0.03, -0.01), "worse", "Use svm alone: stacking loses 2.0 points of accuracy (1.0 to 3.0)"),
-        ((0.01, -0.01, 0.03), "unclear", "Too close to call: the stack adds 1.0 points of accuracy against"),
-    ],
-)
-def test_outcomes_and_their_sentences(complementary, gain, outcome, sentence):
-    assert outcome_of(Interval(*gain), 0.005) == outcome
-    verdict = replace(complementary[1].verdict, outcome=outcome, gain=Interval(*gain), best="svm", slowdown=6.0)
-    assert str(verdict).startswith(sentence)
 
 
 def test_the_best_learner_alone_runs_as_itself(complementary):

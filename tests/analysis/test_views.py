@@ -134,7 +134,8 @@ def test_planted_wrong_labels_are_the_suspects():
 def test_a_rows_trace_adds_up_to_its_decision(study, fold):
     row = study.fold_ids.index[study.fold_ids == fold][0]
     result = study.run(QUICK.but(meta="greedy"))
-    predictions, weights, true, decision = result.trace(row)
+    traced = result.trace(row)
+    predictions, weights, true, decision = traced.predictions, traced.weights, traced.true, traced.decision
     np.testing.assert_allclose(weights @ predictions.loc[result.learners], result.probabilities().loc[row])
     assert (true, decision) == (study.data.frame.y[row], predictions.loc["stack"].idxmax())
 

@@ -104,8 +104,8 @@ def test_every_tab_draws_and_follows_the_metric(server, page):
 def test_the_verdict_s_button_leaves_one_learner(server, page):
     result, url = saved(server, "iris")
     dashboard = Dashboard(page, url)
-    dashboard.press(f"Use {result.verdict.best} alone")
-    dashboard.sees(f"{result.verdict.best} on its own")
+    dashboard.press(f"Use {result.verdict.best_title} alone")
+    dashboard.sees(f"{result.verdict.best_title} on its own")
     assert dashboard.figure("Accuracy by fold")["layout"]["yaxis"]["ticktext"] == [result.verdict.best, "<b>stack</b>"]
 
 

@@ -32,7 +32,7 @@ def test_it_holds_the_verdict_notes_and_downloadable_tables(study, tmp_path):
 
 def test_a_single_learner_without_test_rows():
     text = words(sv.report(sv.Study(sv.load("iris"), folds=2, test_size=0, n_jobs=1).run(sv.Stack(["lda"]))))
-    assert "lda on its own" in text
+    assert "Linear discriminant on its own" in text
     assert "test rows" not in text
     assert "Best single learner" not in text
 

@@ -1,6 +1,6 @@
 """Every metric. To add one, define it beside its kind and list it here under its task."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +9,11 @@ import numpy as np
 from stackviz.analysis.metrics import counts, numbers, probabilities
 from stackviz.analysis.metrics.base import Metric
 from stackviz.analysis.metrics.counts import FromCounts
+from stackviz.analysis.metrics.custom import CustomMetric, custom_metric
 from stackviz.errors import SettingError
 from stackviz.task import Task, TaskName
 
-__all__ = ["METRICS", "FromCounts", "Metric", "metric_named", "metrics_for"]
+__all__ = ["METRICS", "CustomMetric", "FromCounts", "Metric", "metric_named", "metrics_for"]
 
 MAX_MAJORITY = 0.7  # the share of one class above which a constant guess does well on accuracy
 
@@ -56,12 +57,12 @@ def metrics_for(task: Task | TaskName, y: Any = None) -> dict[str, Metric]:
     return {metric.key: replace(metric, target_mean=mean, target_scale=scale) for metric in usable}
 
 
-def metric_named(key: str, task: Task, y: Any) -> Metric:
+def metric_named(key: str | Callable[..., float], task: Task, y: Any) -> Metric:
     """The metric with this key, made ready for a target.
 
     Args:
         key: A key of `metrics_for(task)`, or "auto": RMSE for a number; for classes accuracy, or ROC AUC where one
-            class is so common that a constant guess would do well.
+            class is so common that a constant guess would do well. Or a scorer from `sklearn.metrics.make_scorer`.
         task: The data's task.
         y: The target, (n_rows,) class codes or numbers.
 
@@ -69,6 +70,8 @@ def metric_named(key: str, task: Task, y: Any) -> Metric:
     >>> metric_named("auto", Regression(), [120_000.0, 310_000.0]).show(27_412.38)
     '27,412'
     """
+    if callable(key):
+        return custom_metric(key, task, y)
     metrics = metrics_for(task, y)
     if key == "auto":
         return metrics[_automatic(task, y)]

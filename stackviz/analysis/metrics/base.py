@@ -70,6 +70,11 @@ class Metric:
         raise NotImplementedError
 
     @property
+    def source(self) -> Any:
+        """What asks for this metric again, as in `Study(metric=...)`."""
+        return self.key
+
+    @property
     def sign(self) -> int:
         """What turns a rise of the score into a gain: -1 for a loss, else 1."""
         return -1 if self.lower_is_better else 1

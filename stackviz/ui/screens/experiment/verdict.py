@@ -11,12 +11,7 @@ from stackviz.ui import render
 from stackviz.ui.controls import guarded
 from stackviz.ui.session import Session
 
-MARKS = {
-    "better": ":green[:material/trending_up:]",
-    "unclear": ":orange[:material/balance:]",
-    "equal": ":blue[:material/equal:]",
-    "worse": ":blue[:material/trending_down:]",
-}
+MARKS = {"stack": ":green[:material/stacks:]", "single": ":blue[:material/looks_one:]"}
 
 
 def show(session: Session, result: Result) -> Any:
@@ -24,7 +19,7 @@ def show(session: Session, result: Result) -> Any:
     verdict, metric = result.verdict, result.metric
     with st.container(border=True, key="verdict", gap="xsmall"):
         words, figures = st.columns([4, 3], vertical_alignment="center", gap="medium")
-        words.markdown(f"#### {MARKS[verdict.outcome]} {render.literal(verdict.headline)}", anchors=False)
+        words.markdown(f"#### {MARKS[verdict.advice]} {render.literal(verdict.headline)}", anchors=False)
         words.markdown(render.literal(verdict.explanation))
         with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
             nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
@@ -38,8 +33,9 @@ def show(session: Session, result: Result) -> Any:
 
 
 def _score(result: Result, rows: Rows) -> tuple[str, str]:
-    score, _, high = result.scorer(rows).interval(result.outputs(STACK, rows))
-    return result.metric.show(score), f"give or take {result.metric.number(high - score)}" if high > score else ""
+    score, low, high = result.interval(STACK, rows)
+    show = result.metric.show
+    return show(score), f"{show(low)} to {show(high)}" if high > low else ""
 
 
 def _figure(label: str, value: str, detail: str, help: str) -> None:
@@ -57,9 +53,9 @@ def advise(session: Session, result: Result) -> None:
         )
     if verdict.stacked and verdict.outcome != "better":
         st.button(
-            render.literal(f"Use {verdict.best} alone"),
+            render.literal(f"Use {verdict.best_title} alone"),
             key="alone",
-            type="secondary" if verdict.outcome == "unclear" else "primary",
+            type="primary" if verdict.advice == "single" else "tertiary",
             on_click=guarded(session.use, verdict.alone),
             disabled=stale,
         )
