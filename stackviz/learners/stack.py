@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from stackviz.errors import SettingError
 from stackviz.learners.catalogue import CATALOGUE, checked_settings
 from stackviz.learners.combiners import COMBINERS, combiners_for
+from stackviz.learners.picked import Picked
 from stackviz.task import Task
 
 STACK = "stack"
@@ -51,6 +52,7 @@ class Learner:
 
     @property
     def label(self) -> str:
+        """Its name in tables: the one given, else its key or its class."""
         return self.name or self.key or type(self.kind).__name__
 
     @property
@@ -73,6 +75,7 @@ class Learner:
         return Learner(self.kind, **{"name": self.name, "columns": self.columns, **self.settings, **changes})
 
     def to_dict(self) -> dict[str, Any]:
+        """The learner as plain values, which JSON can hold."""
         if self.key is None:
             raise SettingError(f"{self.label!r} is your own estimator, which cannot be written as settings.")
         return {"key": self.key, **self._arguments()}
@@ -90,10 +93,18 @@ class Learner:
 class Stack:
     """Base learners and the way they are combined.
 
-    A learner is a catalogue key, a `Learner`, or a `(name, estimator)` pair. `meta` is a combiner's key,
-    any learner, or a `Stack`, which makes a second layer.
-    `final` says which base models predict new rows: one refitted on all training rows, or
-    the average of the fold models. `passthrough` shows the meta learner the original columns too.
+    Args:
+        learners: Each is a catalogue key, a `Learner`, or a `(name, estimator)` pair.
+        meta: A combiner's key, any learner, or a `Stack`, which makes a second layer.
+        features: What the meta learner sees of a classifier: its "probabilities", or only its "labels".
+        final: Which base models predict new rows: one "refit" on all rows, or the "average" of the fold models.
+        passthrough: Whether the meta learner sees the original columns too.
+
+    Attributes:
+        picked: Set on a stack that a search or a sweep picked by its score. Any change to the stack ends it.
+
+    >>> print(Stack(["lda", Learner("tree", max_depth=3)], meta="mlr"))
+    mlr over lda, tree
     """
 
     learners: tuple[Learner, ...]
@@ -101,6 +112,7 @@ class Stack:
     features: Features
     final: Final
     passthrough: bool
+    picked: Picked | None = field(default=None, compare=False, repr=False)
 
     def __init__(
         self,
@@ -129,6 +141,7 @@ class Stack:
 
     @property
     def names(self) -> list[str]:
+        """The learners' names, in order."""
         return [learner.label for learner in self.learners]
 
     @property
@@ -167,7 +180,14 @@ class Stack:
         """The same stack with some arguments changed. A combiner switches passthrough off."""
         if isinstance(changes.get("meta"), str) and changes["meta"] in COMBINERS:
             changes.setdefault("passthrough", False)
-        return Stack(**vars(self) | changes)
+        changed = Stack(**self._arguments() | changes)
+        return self if changed == self else changed
+
+    def as_picked(self, picked: Picked) -> "Stack":
+        """The same stack, carrying the record that it was picked by its score."""
+        twin = Stack(**self._arguments())
+        vars(twin)["picked"] = picked
+        return twin
 
     def only(self, names: Iterable[str]) -> "Stack":
         """The same stack over some of its learners."""
@@ -175,15 +195,25 @@ class Stack:
         return self.but(learners=[learner for learner in self.learners if learner.label in kept])
 
     def to_dict(self) -> dict[str, Any]:
-        meta = self.meta if isinstance(self.meta, str) else self.meta.to_dict()
-        return vars(self) | {"learners": [learner.to_dict() for learner in self.learners], "meta": meta}
+        """The stack as plain values, which JSON can hold."""
+        described = self._arguments()
+        described["learners"] = [learner.to_dict() for learner in self.learners]
+        described["meta"] = self.meta if isinstance(self.meta, str) else self.meta.to_dict()
+        if self.picked:
+            described["picked"] = self.picked._asdict()
+        return described
 
     @classmethod
-    def from_dict(cls, described: Mapping[str, Any]) -> Self:
+    def from_dict(cls, described: Mapping[str, Any]) -> "Stack":
+        """The stack that `to_dict` described."""
         known = cls.__dataclass_fields__.keys()
         if not isinstance(described, Mapping) or "learners" not in described or described.keys() - known:
             raise SettingError(f"A stack is described by: {', '.join(known)}; got {described!r}.")
-        return cls(**described)
+        stack = cls(**{name: value for name, value in described.items() if name != "picked"})
+        return stack.as_picked(Picked.from_dict(described["picked"])) if described.get("picked") else stack
+
+    def _arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "picked"}
 
     def __str__(self) -> str:
         if self.is_single:

@@ -1,106 +1,105 @@
 """Searches that may need new fits: over given learners, or over the catalogue within a time budget."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, islice
 from threading import Thread
 from time import perf_counter
 from typing import Any
 
-from stackviz.analysis import search as choosing
-from stackviz.analysis.result import Result
 from stackviz.analysis.search import Search
-from stackviz.analysis.subsets import MAX_LEARNERS
+from stackviz.analysis.search import search as search_result
 from stackviz.engine.progress import Progress
 from stackviz.errors import CancelledError, LearnerError, SettingError
-from stackviz.learners.catalogue import CATALOGUE, installed
 from stackviz.learners.stack import Learner, Stack
+from stackviz.study import portfolio
 from stackviz.study.base import BaseStudy
 
-# The order of promise is fixed beforehand. One learned from these rows would leak into the search's score.
-PROMISING = (
-    "logistic",
-    "boosting",
-    "svm",
-    "extra_trees",
-    "knn",
-    "forest",
-    "mlp",
-    "naive_bayes",
-    "lightgbm",
-    "lda",
-)
+MAX_CANDIDATES = 200  # that `find` looks at; a small table gets through them all before its time is up
+FITTING_PER_SEARCHING = 4  # between two searches, the fits get this many times as long as a search took
 
 
 def search(study: BaseStudy, learners: Iterable[Any] | None, progress: Progress) -> Search:
+    """Search the subsets of these learners. If those of the default stack are among them, it starts from that."""
+    default = study.default_stack
     if isinstance(learners, Stack) or learners is None:
-        learners = (learners or study.default_stack).learners
-    stack = Stack(learners, meta="mean")
-    if len(stack.learners) > MAX_LEARNERS:
-        raise SettingError(f"A search takes up to {MAX_LEARNERS} learners; got {len(stack.learners)}.")
-    return choosing.search(study.run(stack, progress), progress)
-
-
-def candidates() -> list[Learner]:
-    """The promising learners, then their tuned variants, then the rest of the catalogue."""
-    first = [key for key in PROMISING if key in installed("classification")]
-    variants = [[Learner(key, **settings) for settings in CATALOGUE[key].variants.values()] for key in first]
-    tuned = [learner for row in zip_longest(*variants) for learner in row if learner]
-    return [*map(Learner, first), *tuned, *(Learner(key) for key in installed("classification") if key not in first)]
+        learners = (learners or default).learners
+    everyone = Stack(learners, meta="mean")
+    has_default = all(learner in everyone.learners for learner in default.learners)
+    return search_result(study.run(everyone, progress), progress, default.names if has_default else None)
 
 
 def find(
-    study: BaseStudy,
-    seconds: float = 60,
-    progress: Progress | None = None,
-    report: Callable[[Search], None] = lambda found: None,
+    study: BaseStudy, seconds: float, progress: Progress, report: Callable[[Search], None], start: Sequence[Learner]
 ) -> Search:
-    """Add learners in order of promise until the time is up. `report` is given each best so far.
-
-    Cancelling through `progress` ends the search early, and returns the best so far.
-    """
+    """Add learners until the time is up, searching them as it goes. `Study.find` describes the arguments."""
     if not seconds > 0:
         raise SettingError(f"The time budget must be above 0 seconds; got {seconds!r}.")
-    progress, start = progress or Progress(), perf_counter()
-    within = Progress()  # cancelled by the clock or by the caller
-    Thread(target=_keep_time, args=(start, seconds, progress, within), daemon=True).start()
-    # In this process a fit could not be stopped when the time is up.
-    study = study if study.runner.scheduler else study.on(replace(study.runner, scheduler=study.runner.pool))
+    if not study.runner.scheduler:  # in this process a fit could not be stopped when the time is up
+        study = study.on(replace(study.runner, scheduler=study.runner.pool))
+
+    began = perf_counter()
+    search_seconds = 0.0
+    next_search = began
+
+    def fitting_seconds_left() -> float:
+        return seconds - (perf_counter() - began) - 1.5 * search_seconds
+
+    fitting = Progress()  # cancelled by the clock or by the caller
+    Thread(target=_keep_time, args=(fitting_seconds_left, seconds, progress, fitting), daemon=True).start()
     kept: list[Learner] = []
-    found, pending, searching, searched_at = None, None, 0.0, start
-
-    def choose(result: Result) -> Search:
-        nonlocal searching, searched_at
-        began = perf_counter()
-        report(best := choosing.search(result, within))
-        searching, searched_at = perf_counter() - began, perf_counter()
-        return best
-
+    found = None
     try:
         with suppress(CancelledError):
-            for learner in candidates():
-                left = seconds - (perf_counter() - start) - 2.5 * searching
-                progress.stage = f"Trying {learner.label}, after {len(kept)} others"
-                with suppress(LearnerError, SettingError):  # it failed, or would not fit in memory
-                    # No one learner may take half of what is left: several cheaper ones are worth more.
-                    if not kept or study.estimate(Stack([learner], meta="mean"), measured=False) < left / 2:
-                        pending = study.run(Stack([*kept, learner], meta="mean"), within)
-                        kept.append(learner)
-                if pending and perf_counter() - searched_at > 3 * searching:  # most of the time goes to fits
-                    found, pending = choose(pending), None
-            if pending:
-                found = choose(pending)
+            for learner in _queue(study, start):
+                progress.stage = f"Trying {learner.title}, after {len(kept)} others"
+                # No one learner may take half of what is left: several cheaper ones are worth more.
+                if not _fitted(study, learner, fitting_seconds_left() / 2 if kept else float("inf"), fitting):
+                    continue
+                kept.append(learner)
+                if len(kept) >= len(start) and perf_counter() >= next_search:
+                    search_began = perf_counter()
+                    found = search(study, kept, Progress())
+                    search_seconds = perf_counter() - search_began
+                    next_search = perf_counter() + FITTING_PER_SEARCHING * search_seconds
+                    report(found)
+                    progress.check()
     finally:
-        within.cancel()
-    if found is None:
+        fitting.cancel()
+
+    if not kept:
         progress.check()
         raise SettingError(f"No learner finished within {seconds:g} seconds. Allow more time.")
+    if found is None or len(found.everyone.learners) < len(kept):
+        found = search(study, kept, Progress())
+        report(found)
     return found
 
 
-def _keep_time(start: float, seconds: float, progress: Progress, within: Progress) -> None:
-    while not within.stop.wait(0.05):
-        progress.share = (perf_counter() - start) / seconds
-        if progress.share >= 1 or progress.stop.is_set():
-            within.cancel()
+def _queue(study: BaseStudy, start: Sequence[Learner]) -> Iterator[Learner]:
+    """Those already tried, the default stack's learners, then the portfolio; no learner or name comes twice."""
+    seen: list[Learner] = []
+    candidates = islice(portfolio.candidates(study.data.task), MAX_CANDIDATES)
+    for learner in chain(start, study.default_stack.learners, candidates):
+        if not any(learner.label == other.label or learner.but(name=other.name) == other for other in seen):
+            seen.append(learner)
+            yield learner.but(name=learner.label)
+
+
+def _fitted(study: BaseStudy, learner: Learner, most_seconds: float, progress: Progress) -> bool:
+    """Run a learner's fits, unless they would take too long. False also if it fails, or would not fit in memory."""
+    progress.check()
+    alone = Stack([learner], meta="mean")
+    with suppress(LearnerError, SettingError):
+        if study.estimate(alone, measured=False) < most_seconds:
+            study.run(alone, progress)
+            return True
+    return False
+
+
+def _keep_time(seconds_left: Callable[[], float], seconds: float, progress: Progress, fitting: Progress) -> None:
+    while not fitting.stop.wait(0.05):
+        progress.share = 1 - seconds_left() / seconds
+        if seconds_left() <= 0 or progress.stop.is_set():
+            fitting.cancel()

@@ -8,7 +8,7 @@ import pandas as pd
 from stackviz.analysis.search import Search
 from stackviz.analysis.threshold import Threshold, threshold_value
 from stackviz.engine.progress import Progress
-from stackviz.learners.stack import Stack
+from stackviz.learners.stack import Learner, Stack
 from stackviz.study import budget_search, inspection, lessons, sweep
 from stackviz.study.base import BaseStudy
 from stackviz.study.inspection import Regions
@@ -67,6 +67,7 @@ class Study(BaseStudy):
         seconds: float = 60,
         progress: Progress | None = None,
         report: Callable[[Search], None] = lambda found: None,
+        start: Sequence[Learner] = (),
     ) -> Search:
         """Add learners to the default stack, in order of promise, until the time is up.
 
@@ -74,8 +75,9 @@ class Study(BaseStudy):
             seconds: The time budget.
             progress: Cancelling through it ends the search early, with the best so far.
             report: Is given each best so far.
+            start: To continue a search, the learners that it has tried: its `everyone.learners`.
         """
-        return budget_search.find(self, seconds, progress or Progress(), report)
+        return budget_search.find(self, seconds, progress or Progress(), report, start)
 
     def sweep(self, stack: Stack | None = None, progress: Progress | None = None, **axes: Sequence[Any]) -> Sweep:
         """Run a stack under every combination of some settings.

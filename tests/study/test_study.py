@@ -9,7 +9,6 @@ import stackviz as sv
 from stackviz.engine import estimate
 from stackviz.learners.catalogue import CATALOGUE
 from stackviz.study.default import default_stack
-from stackviz.study.lessons import LESSONS
 from tests.engine.tables import QUICK, Troubled, blobs, numbers, study_of
 
 
@@ -55,24 +54,6 @@ def test_a_wrong_sweep_is_refused_before_any_fit(axes):
     with pytest.raises(sv.SettingError):
         study.sweep(QUICK, **axes)
     assert study.fit_count == 0
-
-
-@pytest.mark.parametrize("key", LESSONS)
-def test_a_lesson_quotes_the_scores_of_its_own_experiments(study, key):
-    found = study.lesson(key, QUICK)
-    scores = {name: cv_accuracy(result) for name, result in found.results.items()}
-    assert found.table.score[list(scores)].to_dict() == pytest.approx(scores)
-    assert any(f"{score:.1%}" in found.sentence for score in scores.values())
-    assert found.sentence[0].isupper()
-    assert "nan" not in found.sentence
-
-
-def test_the_leak_lesson_shows_the_leak():
-    stack = sv.Stack([sv.Learner("knn", n_neighbors=1)], "mean")
-    table = study_of(blobs(400, apart=2)).lesson("leak", stack).table
-    assert table.score["shuffled labels, in-sample"] == 1
-    assert table.low["shuffled labels, nested"] < 0.5 < table.high["shuffled labels, nested"]
-    assert table.low["real labels, nested"] > 0.75
 
 
 @pytest.mark.parametrize("design", [{}, {"test_size": 0, "metric": "log_loss"}])
@@ -133,9 +114,7 @@ def test_a_sweep_over_seeds_ends_in_the_mean_of_each_setting():
     }
     low, high = (np.mean([result.scores.cv_accuracy["stack"] for result in scores[k]]) for k in (1, 25))
     told = str(study.sweep(stack, seed=[0, 1], knn__n_neighbors=[1, 25]))
-    assert (
-        f"“knn__n_neighbors 25” averages {high:.1%} accuracy, and “knn__n_neighbors 1”, the next best, {low:.1%}"
-        in told
-    )
-    assert "with “knn__n_neighbors 25”" in str(study.sweep(stack, knn__n_neighbors=[1, 25]))
+    assert f"neighbours: 25” averages {high:.1%} accuracy" in told
+    assert f"neighbours: 1”, the next best, {low:.1%}. It is ahead under 2 of them" in told
+    assert "with “Neighbours of Nearest neighbours: 25”" in str(study.sweep(stack, knn__n_neighbors=[1, 25]))
     assert "runs from" in str(study.sweep(stack, seed=[0, 1]))

@@ -1,0 +1,75 @@
+"""Ready-made comparisons, each ending in a sentence worked out from its own numbers.
+
+To add one, write a function from a `Setup` to a `Conclusion`, and list it in `LESSONS`.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from stackviz.analysis.metrics import Metric
+from stackviz.analysis.result import Result
+from stackviz.engine.progress import Progress
+from stackviz.errors import SettingError
+from stackviz.learners.stack import Stack
+from stackviz.study.base import BaseStudy
+from stackviz.study.lessons import comparisons, leak
+from stackviz.study.lessons.setup import Conclusion, Setup
+from stackviz.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What a lesson found. `str()` is its sentence.
+
+    Attributes:
+        title: The lesson's.
+        sentence: The conclusion.
+        table: A row for each thing compared, with its `score`, `low` and `high`.
+        results: The experiments behind those rows that are experiments.
+        metric: The metric of the scores.
+    """
+
+    title: str
+    sentence: str
+    table: pd.DataFrame
+    results: Mapping[str, Result]
+    metric: Metric
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+class Lesson(NamedTuple):
+    """A lesson's title, the function that runs it, and whether its subject needs classes."""
+
+    title: str
+    run: Callable[[Setup], Conclusion]
+    needs_classes: bool = False
+
+
+LESSONS = {
+    "diversity": Lesson("Similar against diverse learners", comparisons.diversity),
+    "rotation": Lesson("Each learner in turn as the meta learner", comparisons.rotation),
+    "families": Lesson("Bagging against boosting against stacking", comparisons.families),
+    "features": Lesson("Labels against probabilities", comparisons.features, needs_classes=True),
+    "size": Lesson("How many learners are enough", comparisons.size),
+    "seeds": Lesson("How much the seed matters", comparisons.seeds),
+    "leak": Lesson("The leak: in-sample, shortcut and nested scores", leak.leak),
+}
+
+
+def lessons_for(task: Task) -> dict[str, Lesson]:
+    """The lessons that suit a task, by key."""
+    return {key: one for key, one in LESSONS.items() if task.classes or not one.needs_classes}
+
+
+def lesson(study: BaseStudy, key: str, stack: Stack, progress: Progress) -> Finding:
+    """Run one lesson on this study, starting from a stack."""
+    lessons = lessons_for(study.data.task)
+    if key not in lessons:
+        raise SettingError(f"There is no lesson {key!r} for {study.data.task}. Choose from: {', '.join(lessons)}.")
+    sentence, table, results = lessons[key].run(Setup(study, stack, progress))
+    return Finding(lessons[key].title, sentence, table[["score", "low", "high"]], results, study.metric)
