@@ -61,7 +61,7 @@ class Chooser:
         self._result = result
         self._rows = outer_fold.inner_rows
         self._start = Choice(tuple(start), "pool")
-        self._inner = inner_table(result.plan, list(result.fits.values()), outer_fold)
+        self._inner = inner_table(result.plan, result.base_fits, outer_fold)
 
         task = result.data.task
         truth = task.as_matrix(result.data.y[self._rows])

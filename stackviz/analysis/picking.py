@@ -7,13 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from stackviz.analysis.result import Result
-from stackviz.analysis.verdict import rival
 from stackviz.arrays import Floats
 from stackviz.engine.meta import cross_predicted, inner_table
 from stackviz.engine.progress import Progress
 from stackviz.engine.threads import one_thread
 from stackviz.learners.picked import Picked
-from stackviz.learners.stack import STACK, Stack
+from stackviz.learners.stack import RIVAL, STACK, Stack
 
 MAX_INNER_ROWS = 10_000  # on which the stacks are compared inside one fold
 
@@ -21,7 +20,7 @@ MAX_INNER_ROWS = 10_000  # on which the stacks are compared inside one fold
 def picked_record(result: Result, held_out: Floats, among: str) -> Picked:
     """The record of a pick. `held_out` is what the stack picked inside each outer fold predicted for that fold."""
     scorer = result.scorer()
-    (gain,) = scorer.gains([held_out], rival(result).outputs)
+    (gain,) = scorer.gains([held_out], result.outputs(RIVAL))
     return Picked(among, result.data.fingerprint, result.metric.key, scorer.interval(held_out), gain)
 
 
@@ -70,6 +69,6 @@ def _held_out(rivals: Sequence[Result], progress: Progress) -> Floats:
 def _inner_score(result: Result, fold: int) -> float:
     outer_fold = result.plan.outer[fold]
     scorer, places = result.scorer_of(outer_fold.inner_rows).sample(MAX_INNER_ROWS)
-    inner = inner_table(result.plan, list(result.fits.values()), outer_fold, result.stack.features)
+    inner = inner_table(result.plan, result.base_fits, outer_fold, result.stack.features)
     sample = [predictions[places] for predictions in inner]
     return scorer.score(cross_predicted(result.meta, result.table, scorer.rows, sample, scorer.units))

@@ -98,7 +98,7 @@ def search(result: Result, progress: Progress, start: Sequence[str] | None = Non
     for outer_fold, part in zip(plan.outer, scorer.parts, strict=True):
         progress.check()
         chooser = Chooser(result, outer_fold, start_places)
-        scored = scored_table(plan, list(result.fits.values()), outer_fold)
+        scored = scored_table(plan, result.base_fits, outer_fold)
         best_held_out.append(chooser.predict(chooser.best, scored))
         smallest_held_out.append(chooser.predict(chooser.smallest, scored))
 

@@ -66,7 +66,7 @@ def shortcut(result: Result) -> Interval:
     """The score of the meta learner cross-validated on the one out-of-fold table."""
     plan = result.plan
     rows = plan.final.inner_rows
-    predictions = inner_table(plan, list(result.fits.values()), plan.final, result.stack.features)
+    predictions = inner_table(plan, result.base_fits, plan.final, result.stack.features)
     folds = plan.fold_ids[rows]
     if len(np.unique(folds)) == 1:  # blending has one holdout
         folds = np.arange(len(rows)) % 2
