@@ -72,10 +72,10 @@ def _read_config(path: Path) -> Spec:
 
 
 def _value(text: str) -> Any:
-    """A number, None, a JSON list of columns, or else the text itself."""
+    """A number, None, True, False, a JSON list, or else the text itself."""
     for parse in (int, float, json.loads):
         try:
             return parse(text)
         except ValueError:
             continue
-    return None if text.lower() == "none" else text
+    return {"none": None, "true": True, "false": False}.get(text.lower(), text)

@@ -5,15 +5,19 @@ from argparse import Namespace
 from stackviz.analysis.metrics import METRICS
 from stackviz.cli.terminal import Page
 from stackviz.data import BUILTINS
-from stackviz.learners.catalogue import CATALOGUE
+from stackviz.learners.catalogue import catalogue_for
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.entry import Entry
 
 
 def main(arguments: Namespace) -> None:
     page = Page()
-    page.line(": each can also be the meta learner.", lead="Learners")
-    page.table(("key", "what it does", "settings and their defaults"), [_row(entry) for entry in CATALOGUE.values()])
+    for task in ("classification", "regression"):
+        page.line(": each can also be the meta learner.", lead=f"Learners for {task}")
+        rows = [_row(entry) for entry in catalogue_for(task).values()]
+        page.table(("key", "what it does", "settings and their defaults"), rows)
+        page.line()
+    page.line("--set also takes the further settings of a learner's estimator, such as lightgbm.num_leaves=15.")
     page.line()
     page.line(": meta learners that only weigh the learners.", lead="Combiners")
     page.table(("key", "what it does"), [(key, combiner.description) for key, combiner in COMBINERS.items()])
@@ -26,6 +30,5 @@ def main(arguments: Namespace) -> None:
 
 
 def _row(entry: Entry) -> tuple[str, str, str]:
-    missing = "" if entry.installed else f" Needs: pip install {entry.package}"
     settings = " ".join(f"{name}={value}" for name, value in entry.defaults.items())
-    return entry.key, entry.description + missing, settings
+    return entry.key, f"{entry.description} {entry.problem or ''}".strip(), settings

@@ -10,13 +10,13 @@ import numpy as np
 from stackviz.arrays import Floats, Ints
 from stackviz.engine.plan import RowSet, unpacked
 from stackviz.engine.prepared import Prepared, prepare
-from stackviz.engine.quiet import quietly
 from stackviz.engine.table import Table as Table
 from stackviz.engine.table import balancing_weights, joined
 from stackviz.engine.table import taken as taken
 from stackviz.engine.trained import Model as Model
 from stackviz.engine.trained import Predictor, RawOutput, TrainedClassifier, TrainedRegressor, Untrained
 from stackviz.learners.calibration import best_temperature, decision_scores
+from stackviz.learners.quiet import quietly
 from stackviz.learners.resolved import ResolvedLearner
 from stackviz.learners.target import TargetScale
 
@@ -97,7 +97,7 @@ def _train(
 def _train_regressor(learner: ResolvedLearner, table: Table, matrix: Any, y: Any, weights: Floats | None) -> Predictor:
     if learner.from_catalogue and (_is_constant(y) or _is_constant(matrix)):
         return Untrained(np.array([np.average(y, weights=weights)]))
-    target = TargetScale.learn(y, log=learner.log_target, standardise=learner.from_catalogue)
+    target = TargetScale.learn(y, log=learner.log_target, standardise=learner.standardises_target)
     return TrainedRegressor(learner.fit(matrix, target.apply(y), weights), target)
 
 

@@ -82,7 +82,7 @@ def _fit(estimator: Any, X: Any, y: Any, **arguments: Any) -> None:
     estimator.fit(X, y, **arguments)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     """A catalogue learner for one task. The dashboard, the command line and the docs are generated from these.
 
@@ -99,6 +99,8 @@ class Entry:
         package: The library that it needs.
         size: Given the estimator, X and y, the settings that suit these training rows.
         fit: Fits the estimator, given it, X, y and any `sample_weight`.
+        estimator_settings: The further settings that it takes, with their defaults. None to ask the estimator.
+        is_registered: Whether it is a user's own.
     """
 
     key: str
@@ -113,6 +115,8 @@ class Entry:
     package: str = "sklearn"
     size: Callable[[Any, Any, Any], Settings] = lambda estimator, X, y: {}
     fit: Callable[..., None] = _fit
+    estimator_settings: Settings | None = None
+    is_registered: bool = False
 
     @property
     def installed(self) -> bool:
@@ -138,12 +142,22 @@ class Entry:
         """Each of `settings` at its default, by name."""
         return {setting.name: setting.default for setting in self.settings}
 
-    def checked(self, given: Settings) -> dict[str, Any]:
-        """The given settings, each checked and in its one spelling."""
-        known = {setting.name: setting for setting in (*self.settings, SEED)}
-        if unknown := sorted(given.keys() - known.keys()):
-            raise SettingError(f"{self.key} has no setting {unknown[0]!r}. It has: {', '.join(known)}.")
-        return {name: known[name].checked(given[name]) for name in sorted(given)}
+    def make(self, settings: Settings) -> Any:
+        """Its untrained estimator, with these checked settings in place of the defaults. The seed is left unset."""
+        settings = {
+            name: value
+            for name, value in (self.defaults | dict(settings)).items()
+            if name not in (SEED.name, LOG_TARGET.name)
+        }
+        named = {name: settings.pop(name) for name in self.defaults if name in settings}
+        estimator = self.build(**named)
+        return estimator.set_params(**settings) if settings else estimator
+
+    def sized(self, estimator: Any, settings: Settings, X: Any, y: Any) -> Any:
+        """The estimator, changed to suit its training rows. A further setting that the user gave stays as it is."""
+        pinned = settings.keys() - self.defaults.keys()
+        changes = {name: value for name, value in self.size(estimator, X, y).items() if name not in pinned}
+        return estimator.set_params(**changes) if changes else estimator
 
 
 @cache

@@ -7,17 +7,24 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
+from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from stackviz.arrays import Floats, Ints, digest
 from stackviz.errors import SettingError
-from stackviz.learners.catalogue import CATALOGUE, catalogue_for, entry_for
+from stackviz.learners.catalogue import catalogue_for, entry_for
 from stackviz.learners.entry import LOG_TARGET, Entry, Settings, Shape
+from stackviz.learners.estimator_settings import checked_for
 from stackviz.learners.own_code import fingerprint
+from stackviz.learners.own_estimators import (
+    begins_with_function,
+    last_step,
+    lookalike,
+    preparation_for,
+    tasks_of,
+    weight_argument,
+)
 from stackviz.learners.prepare import Preparation
 from stackviz.learners.stack import Learner, Stack
 from stackviz.task import Task, TaskName
@@ -25,20 +32,8 @@ from stackviz.task import Task, TaskName
 # Raise this whenever a change to learners or to training alters predictions: it retires stored fits.
 REVISION = 3
 
-# The catalogue learner whose cost model serves a user's estimator, by a part of its class's name.
-LOOKALIKES = {
-    "Logistic": "logistic",
-    "Ridge": "linear",
-    "Lasso": "lasso",
-    "LinearRegression": "linear",
-    "SV": "svm",
-    "KNeighbors": "knn",
-    "NB": "naive_bayes",
-    "Discriminant": "lda",
-    "DecisionTree": "tree",
-    "HistGradientBoosting": "boosting",
-    "MLP": "mlp",
-}
+# Losses that only a target above zero suits, which must therefore not be standardised.
+POSITIVE_LOSSES = ("poisson", "gamma", "tweedie")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +68,17 @@ class ResolvedLearner:
         return self.catalogue is not None
 
     @property
+    def standardises_target(self) -> bool:
+        """Whether it sees a numeric target standardised. Users' regressors see it as it is."""
+        if not (self.learner and self.from_catalogue):
+            return False
+        words = [value.lower() for value in self.learner.settings.values() if isinstance(value, str)]
+        return not any(loss in word for word in words for loss in POSITIVE_LOSSES)
+
+    @property
     def takes_weights(self) -> bool:
         """Whether its estimator, or a pipeline's last step, takes `sample_weight`."""
-        return bool(has_fit_parameter(_last_step(self.estimator), "sample_weight"))
+        return bool(has_fit_parameter(last_step(self.estimator), "sample_weight"))
 
     def fit(self, matrix: Any, y: Any, weights: Floats | None) -> Any:
         """A trained copy of the estimator. One that takes no weights gets its rows repeated in proportion to them."""
@@ -84,19 +87,24 @@ class ResolvedLearner:
         if weights is not None and self.method:  # as in scikit-learn's stacks, which let the estimator refuse
             arguments["sample_weight"] = weights
         elif weights is not None and self.takes_weights:
-            arguments[_weight_argument(estimator)] = weights
+            arguments[weight_argument(estimator)] = weights
         elif weights is not None:
             rows = _resampled(weights, y if is_classifier(estimator) else None)
             matrix = _safe_indexing(matrix, rows)
             y = y[rows]
-        if not (self.learner and self.from_catalogue):
-            estimator.fit(matrix, y, **arguments)
+        if self.learner and self.from_catalogue:
+            entry, settings = self._entry_and_settings()
+            entry.fit(entry.sized(estimator, settings, matrix, y), matrix, y, **arguments)
             return estimator
-        entry, _ = self._entry_and_settings()
-        pinned = self.learner.settings.keys() - entry.defaults.keys()
-        if sized := {name: value for name, value in entry.size(estimator, matrix, y).items() if name not in pinned}:
-            estimator.set_params(**sized)
-        entry.fit(estimator, matrix, y, **arguments)
+        try:
+            estimator.fit(matrix, y, **arguments)
+        except (KeyError, AttributeError, TypeError, ValueError) as error:
+            if self.method or self.preparation != "named" or not begins_with_function(estimator):
+                raise
+            raise SettingError(
+                f"{type(error).__name__}: {error}. Its first step was given prepared numbers. To give it the table's "
+                "own columns, pass raw=True to Learner or register."
+            ) from error
         return estimator
 
     def seconds(self, shape: Shape) -> float:
@@ -114,8 +122,7 @@ class ResolvedLearner:
         if self.learner and self.catalogue:
             entry = catalogue_for(self.catalogue)[self.learner.kind]
             return entry, entry.defaults | dict(self.learner.settings)
-        class_name = type(_last_step(self.estimator)).__name__
-        entry = CATALOGUE[next((key for part, key in LOOKALIKES.items() if part in class_name), "forest")]
+        entry = lookalike(self.estimator)
         return entry, entry.defaults
 
 
@@ -154,11 +161,17 @@ def resolve_learner(learner: Learner, seed: int, task: Task) -> ResolvedLearner:
     if learner.key is None:
         return _resolve_own(learner, seed, task)
     entry = entry_for(learner.key, task)
-    settings = entry.defaults | entry.checked(learner.settings)
+    settings = checked_for(entry, learner.settings)
     seed = settings.pop("random_state", seed)
-    identity = digest((entry.key, settings, seed, entry.version), learner.columns, REVISION, library_versions())
-    log_target = settings.pop("log_target", False)
-    estimator = entry.build(**settings)
+    estimator = entry.make(settings)
+    log_target = settings.get("log_target", False)
+    if entry.is_registered:
+        if "random_state" in learner.settings:
+            _set_seeds(estimator, seed, overrule=True)
+        return _own_resolved(learner, estimator, entry.preparation, log_target, seed, task)
+    _recode_class_weights(estimator, task.classes)
+    content = (entry.key, entry.defaults | settings, seed, entry.version)
+    identity = digest(content, learner.columns, REVISION, library_versions())
     if entry.package != "sklearn" or "random_state" in estimator.get_params():
         estimator.set_params(random_state=seed)
     return ResolvedLearner(
@@ -174,58 +187,47 @@ def resolve_learner(learner: Learner, seed: int, task: Task) -> ResolvedLearner:
 
 
 def _resolve_own(learner: Learner, seed: int, task: Task) -> ResolvedLearner:
+    known = learner.kind.get_params()
     settings = dict(learner.settings)
-    log_target = LOG_TARGET.checked(settings.pop("log_target", False))
-    estimator = clone(learner.kind).set_params(**settings)
-    _check_task(learner, estimator, task)
+    raw = "raw" not in known and settings.pop("raw", False)
+    log_target = "log_target" not in known and LOG_TARGET.checked(settings.pop("log_target", False))
+    try:
+        estimator = clone(learner.kind).set_params(**settings)
+    except ValueError as error:
+        raise SettingError(f"{learner.label!r} refuses its settings. {error}") from None
+    if task.name not in tasks_of(estimator):
+        given, needed = ("classifier", "regressor") if task == "regression" else ("regressor", "classifier")
+        raise SettingError(f"{learner.label!r} is a {given}, and the task is {task}. Use a {needed}.")
+    return _own_resolved(learner, estimator, preparation_for(estimator, raw), log_target, seed, task)
+
+
+def _own_resolved(
+    learner: Learner, estimator: Any, preparation: Preparation, log_target: bool, seed: int, task: Task
+) -> ResolvedLearner:
+    """A user's estimator, registered or not. It carries its own code, so workers need no registry."""
     _recode_class_weights(estimator, task.classes)
-    _fill_seeds(estimator, seed)
-    preparation = _preparation_for(estimator)
+    _set_seeds(estimator, seed, overrule=False)
     identity = digest(fingerprint(estimator), log_target, preparation, learner.columns, REVISION, library_versions())
     return ResolvedLearner(
         learner.label, estimator, preparation, learner.columns, identity, learner, log_target=log_target
     )
 
 
-def _check_task(learner: Learner, estimator: Any, task: Task) -> None:
-    if not hasattr(estimator, "__sklearn_tags__"):  # it does not say what it is
-        return
-    if task == "regression" and is_classifier(estimator):
-        raise SettingError(f"{learner.label!r} is a classifier, and the task is regression. Use a regressor.")
-    if task == "classification" and is_regressor(estimator):
-        raise SettingError(f"{learner.label!r} is a regressor, and the task is classification. Use a classifier.")
-
-
-def _fill_seeds(estimator: Any, seed: int) -> None:
-    unset = [name for name, value in estimator.get_params().items() if value is None]
-    estimator.set_params(**{name: seed for name in unset if name.rpartition("__")[2] == "random_state"})
+def _set_seeds(estimator: Any, seed: int, overrule: bool) -> None:
+    """Seed the estimator and its parts. Those that have a seed keep it, unless it is overruled."""
+    names = [name for name, value in estimator.get_params().items() if overrule or value is None]
+    estimator.set_params(**{name: seed for name in names if name.rpartition("__")[2] == "random_state"})
 
 
 def _recode_class_weights(estimator: Any, classes: Sequence[Any]) -> None:
     """Learners are trained on class codes, while a user's `class_weight` speaks of labels."""
     codes = {label: code for code, label in enumerate(classes)}
+    codes |= {str(label): code for label, code in codes.items()}  # as JSON spells them
     for name, value in estimator.get_params().items():
         if name.rpartition("__")[2] == "class_weight" and isinstance(value, dict):
             if unknown := [label for label in value if label not in codes]:
                 raise SettingError(f"class_weight names {unknown[0]!r}, which is not a class of the target.")
             estimator.set_params(**{name: {codes[label]: weight for label, weight in value.items()}})
-
-
-def _preparation_for(estimator: Any) -> Preparation:
-    """A pipeline that begins by choosing columns brings its own preparation."""
-    return "none" if isinstance(estimator, Pipeline) and isinstance(estimator[0], ColumnTransformer) else "named"
-
-
-def _last_step(estimator: Any) -> Any:
-    return _last_step(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
-
-
-def _weight_argument(estimator: Any) -> str:
-    """The name under which `fit` takes row weights."""
-    if not isinstance(estimator, Pipeline):
-        return "sample_weight"
-    name, step = estimator.steps[-1]
-    return f"{name}__{_weight_argument(step)}"
 
 
 def _resampled(weights: Floats, classes: Ints | None) -> Ints:

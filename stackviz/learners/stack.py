@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from stackviz.errors import SettingError
-from stackviz.learners.catalogue import CATALOGUE, checked_settings
+from stackviz.learners.catalogue import BUILT_IN, CATALOGUE, checked_settings
 from stackviz.learners.combiners import COMBINERS, combiners_for
 from stackviz.learners.picked import Picked
 from stackviz.task import Task
@@ -20,11 +20,16 @@ Features = Literal["probabilities", "labels"]
 Final = Literal["refit", "average"]
 
 
+class _StoredKey(str):
+    """A key that was registered once. A stack may name it even when it no longer is, so that its results still open."""
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Learner:
     """A catalogue learner with its own settings, such as `Learner("forest", n_estimators=300)`.
 
-    `columns` limits it to some of the table's columns. In place of a key it takes any scikit-learn estimator.
+    `columns` limits it to some of the table's columns. In place of a key it takes any scikit-learn estimator,
+    which gets the table's own columns if `raw=True`. For regression, `log_target=True` trains on the logarithm.
     """
 
     kind: Any
@@ -36,9 +41,12 @@ class Learner:
         self, kind: Any, /, name: str | None = None, columns: Iterable[str] | None = None, **settings: Any
     ) -> None:
         if isinstance(kind, str):
-            if kind not in CATALOGUE:
+            if kind in CATALOGUE:
+                settings = checked_settings(kind, settings)
+            elif not isinstance(kind, _StoredKey):
                 raise SettingError(f"There is no learner {kind!r}. Choose from: {', '.join(CATALOGUE)}.")
-            settings = checked_settings(kind, settings)
+            if kind not in BUILT_IN:
+                kind = _StoredKey(kind)
         elif isinstance(kind, type) or not (hasattr(kind, "fit") and hasattr(kind, "get_params")):
             raise SettingError(f"A learner is a catalogue key or a scikit-learn estimator object; got {kind!r}.")
         if columns is not None:
@@ -53,7 +61,7 @@ class Learner:
     @property
     def label(self) -> str:
         """Its name in tables: the one given, else its key or its class."""
-        return self.name or self.key or type(self.kind).__name__
+        return str(self.name or self.key or type(self.kind).__name__)
 
     @property
     def title(self) -> str:
@@ -78,6 +86,8 @@ class Learner:
         """The learner as plain values, which JSON can hold."""
         if self.key is None:
             raise SettingError(f"{self.label!r} is your own estimator, which cannot be written as settings.")
+        if self.key not in BUILT_IN:
+            return {"key": str(self.key), "registered": True, **self._arguments()}
         return {"key": self.key, **self._arguments()}
 
     def _arguments(self) -> dict[str, Any]:
@@ -225,6 +235,8 @@ def _learner(given: Any) -> Learner:
     match given:
         case Learner():
             return given
+        case {"key": str(key), "registered": True, **arguments}:
+            return Learner(_StoredKey(key), **arguments)
         case {"key": key}:
             return Learner(key, **{name: value for name, value in given.items() if name != "key"})
         case (str(name), inner):

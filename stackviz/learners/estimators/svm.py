@@ -19,7 +19,7 @@ def holds_gram(n_rows: int, kernel: str) -> bool:
 
 def usual_gamma(X: Floats) -> float:
     """scikit-learn's `gamma="scale"`: the inverse of the columns' total variance."""
-    return 1 / (X.shape[1] * (float(X.var()) or 1.0))
+    return float(1 / (X.shape[1] * (X.var() or 1.0)))
 
 
 def _solve(solver: type, settings: dict[str, Any], X: Floats, y: Any, sample_weight: Floats | None) -> Step:

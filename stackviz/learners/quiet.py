@@ -20,8 +20,8 @@ class _WhileQuiet(Warning, metaclass=_MatchesWhileQuiet):
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
-    """Skip scikit-learn's input checks and drop warnings, in this thread alone.
+def quietly(check_settings: bool = False) -> Iterator[None]:
+    """Skip scikit-learn's input checks and drop warnings, in this thread alone. Settings are checked if asked.
 
     Catalogue learners get checked settings and finite input, and users cannot act on their warnings.
     `warnings.catch_warnings` would silence all threads, and for good if two of them overlapped.
@@ -29,7 +29,7 @@ def quietly() -> Iterator[None]:
     warnings.simplefilter("ignore", _WhileQuiet)  # moves the one filter to the front
     token = _IS_QUIET.set(True)
     try:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
+        with config_context(assume_finite=True, skip_parameter_validation=not check_settings):
             yield
     finally:
         _IS_QUIET.reset(token)
