@@ -13,9 +13,10 @@ SHOWN_VALUES = 4
 
 
 def main(arguments: Namespace) -> None:
+    """Print the table's target, columns and notes, as text or as JSON."""
     options = Options(**given(arguments, Options.model_fields))
     raw = read(arguments.data, options)
-    data = interpret(raw, options)
+    data = interpret(raw, options, test=getattr(arguments, "test", None))
     if not arguments.json:
         _show(data, raw.reading)
         return
@@ -24,10 +25,12 @@ def main(arguments: Namespace) -> None:
         {
             "rows": len(data),
             "target": data.target,
+            "task": str(data.task),
             "classes": _class_sizes(data),
-            "positive": data.classes[data.positive],
+            "positive": data.classes[data.positive] if data.classes else None,
+            "target_summary": None if data.classes else _target_summary(data),
             "columns": [column.model_dump(include=fields) for column in data.schema.columns],
-            "reading": raw.reading.model_dump(exclude={"decimal_known"}),
+            "reading": raw.reading.model_dump() | {"decimal": _decimal_mark(data)},
             "notes": data.notes,
         }
     )
@@ -36,16 +39,22 @@ def main(arguments: Namespace) -> None:
 def summary(data: Dataset) -> str:
     """The data in one line, to follow its name."""
     features = count(len(data.schema.features), "feature")
-    return f": {count(len(data), 'row')}, {features}, {len(data.classes)} classes of {data.target!r}"
+    aim = f"{len(data.classes)} classes of" if data.classes else "regression on"
+    return f": {count(len(data), 'row')}, {features}, {aim} {data.target!r}"
 
 
 def _show(data: Dataset, reading: Reading) -> None:
-    page, columns = Page(), data.schema.columns
+    page = Page()
+    columns = data.schema.columns
     page.line(summary(data), lead=data.name)
     if reading.format != "builtin":
-        page.line(f"Read as {', '.join(_how(reading))}.")
-    sizes = _class_sizes(data).items()
-    page.table(("class", "rows", "share"), [(label, size, f"{size / len(data):.1%}") for label, size in sizes])
+        page.line(f"Read as {', '.join(_how(reading, _decimal_mark(data)))}.")
+    if data.classes:
+        sizes = _class_sizes(data).items()
+        page.table(("class", "rows", "share"), [(label, size, f"{size / len(data):.1%}") for label, size in sizes])
+    else:
+        figures = _target_summary(data)
+        page.table(("target", *figures), [(data.target, *(f"{figure:,.7g}" for figure in figures.values()))])
     page.table(
         ("column", "role", "missing", "values", "why"),
         [(one.name, one.role, one.missing, _values(one), one.reason) for one in columns[:MAX_COLUMNS]],
@@ -56,10 +65,20 @@ def _show(data: Dataset, reading: Reading) -> None:
 
 
 def _class_sizes(data: Dataset) -> dict[str, int]:
-    return {str(label): size for label, size in class_counts(data).items()}
+    return {str(label): size for label, size in class_counts(data).items()} if data.classes else {}
 
 
-def _how(reading: Reading) -> list[str]:
+def _target_summary(data: Dataset) -> dict[str, float]:
+    values = data.frame[data.target].agg(["min", "median", "mean", "max", "std"])
+    return {str(name): float(figure) for name, figure in values.items()}
+
+
+def _decimal_mark(data: Dataset) -> str:
+    """Each column has its own. A comma is the one worth telling, if any column has it."""
+    return "," if any(column.decimal == "," for column in data.schema.columns) else "."
+
+
+def _how(reading: Reading, decimal: str) -> list[str]:
     """Each guess under the name of the option that corrects it."""
     names = {mark: name for name, mark in SEPARATORS.items()}
     guesses = {
@@ -68,7 +87,7 @@ def _how(reading: Reading) -> list[str]:
         "separator": names.get(reading.separator or "", reading.separator),
         "sheet": reading.sheet and f"{reading.sheet!r} of {list(reading.sheets)}",
         "skip-rows": reading.skip_rows,
-        "decimal": None if reading.typed else repr(reading.decimal),
+        "decimal": None if reading.typed else repr(decimal),
         "header": None if reading.typed else "yes" if reading.header else "no",
     }
     return [reading.format, *(f"{name} {guess}" for name, guess in guesses.items() if guess)]

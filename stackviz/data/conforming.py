@@ -1,6 +1,5 @@
 """New rows, read exactly as the training rows were. Only the container, such as the separator, may differ."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -164,7 +163,7 @@ class NewTable:
             self.frame = self.frame[~stray]
             self.rows = self.rows[~stray]
 
-    def _numbers(self, columns: Sequence[Column]) -> Floats:
+    def _numbers(self, columns: list[Column]) -> Floats:
         """Shape (n_rows, n_columns). Those that are clean numbers already are copied in one go."""
         positions = np.array([self.places[column.name] for column in columns], dtype=np.int64)
         is_clean = np.array([dtype.kind in "fiub" for dtype in self.frame.dtypes], dtype=bool)[positions]
@@ -194,7 +193,7 @@ class NewTable:
             return np.array([isinstance(value, Real) for value in given], dtype=bool)
         return np.zeros(len(given), dtype=bool)
 
-    def _find_gaps_and_shifts(self, block: Floats, columns: Sequence[Column]) -> None:
+    def _find_gaps_and_shifts(self, block: Floats, columns: list[Column]) -> None:
         """A column has shifted if most values are outside its usual range; with few rows, far outside."""
         n_gaps = np.isnan(block).sum(axis=0)
         for at in np.flatnonzero(n_gaps):

@@ -12,6 +12,7 @@ class TargetHint(IntEnum):
 
     STATED = 0
     EVENT = 1  # beside "survived" or "churn", a "class" is a kind of ticket or customer
+    FINAL_AMOUNT = 2  # a price that ends the table
     CLASS = 3
     WEAK = 4  # these also turn up as features
     PART = 5  # one word of a longer name

@@ -36,7 +36,8 @@ class Table:
     @classmethod
     def of(cls, data: Dataset, balanced: bool) -> Self:
         """The table of a dataset. Only classes can be balanced."""
-        return cls(data.features, data.y, data.task, balanced and data.task == "classification", key=data.fingerprint)
+        balanced = balanced and data.task == "classification"
+        return cls(data.features, data.y, data.task, balanced, weights=data.weights, key=data.fingerprint)
 
     @property
     def n_outputs(self) -> int:

@@ -103,7 +103,7 @@ def distinct_rows(columns: Sequence[pa.Array]) -> Ints:
     """The first of each set of identical rows, up to `JUDGED_ROWS`. A few columns usually tell them apart."""
     rows = min(len(columns[0]), JUDGED_ROWS)
     tied = np.arange(rows)
-    sets = np.zeros(rows, dtype=np.int64)
+    sets: Ints = np.zeros(rows, dtype=np.int64)
     for cells in columns:
         values, codes = encode(cells[:rows].take(tied))
         sets = pd.factorize(sets * len(values) + codes)[0] if sets.any() else codes

@@ -1,6 +1,7 @@
 """Guessing which column is the target: by its name, else by its place."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 
@@ -9,7 +10,14 @@ import pyarrow as pa
 
 from stackviz.data import limits
 from stackviz.data.meaning.roles import read_measure
-from stackviz.data.names import TargetHint, is_placeholder, names_a_feature, names_an_identifier, target_hint
+from stackviz.data.names import (
+    TargetHint,
+    is_placeholder,
+    names_a_feature,
+    names_an_identifier,
+    names_the_target,
+    target_hint,
+)
 from stackviz.data.notes import Note, listed, quoted
 from stackviz.data.parsing import cells as cell
 from stackviz.data.parsing.notation import Style
@@ -20,6 +28,7 @@ from stackviz.task import TaskName
 MAX_RIVALS = 4
 _FEW_CLASSES = 30
 _SAMPLED_ROWS = 2000
+_MIN_SERIES = 5
 _EDGE_COLUMNS = 40  # at each end of a wide table, where a target without a telling name is looked for
 
 
@@ -29,11 +38,12 @@ def guess_target(columns: Mapping[str, pa.Array], task: TaskName | None) -> tupl
     named = candidates.by_name()
     target, reason = (named[0], "its name suggests it") if named else candidates.by_place()
     text = f"Took {quoted(target)} as the target, because {reason}."
-    hint = candidates.hints.get(target)
-    is_stated = bool(named) and hint is not None and hint <= TargetHint.CLASS
-    others = (
-        [name for name in named if candidates.hints[name] <= TargetHint.CLASS] if is_stated else candidates.rivals()
-    )
+    if not named:
+        others = candidates.rivals()
+    elif names_the_target(target):
+        others = list(filter(names_the_target, named))
+    else:
+        others = [*named, candidates.last]
     rivals = [name for name in dict.fromkeys(others) if name != target][:MAX_RIVALS]
     if not rivals:
         return target, reason, Note(text, columns=[target])
@@ -48,14 +58,18 @@ class _Candidates:
         self.hints = {name: hint for name in columns if (hint := target_hint(name)) is not None}
         self.classes = cache(lambda name: _classes(columns[name]))
         self.is_amount = cache(lambda name: _is_amount(name, columns[name]))
-        names = list(columns)
-        self.all_names = names
-        edge = names if len(names) <= 2 * _EDGE_COLUMNS else names[:_EDGE_COLUMNS] + names[-_EDGE_COLUMNS:]
-        self.edge = edge
-        self.first = next(filter(self.is_usable, edge), names[0])
-        self.last = next(filter(self.is_usable, reversed(edge)), names[-1])
+        self.all_names = list(columns)
+        self.edge = list(dict.fromkeys(self.all_names[:_EDGE_COLUMNS] + self.all_names[-_EDGE_COLUMNS:]))
+        self.stems = Counter(map(_stem, self.edge))
+        self.first = next(filter(self.is_usable, self.edge), self.edge[0])
+        self.last = next(filter(self.is_usable, reversed(self.edge)), self.edge[-1])
+
+    def is_feature_like(self, name: str) -> bool:
+        """Whether the name is that of a usual feature, or one of a numbered series such as pixel1 to pixel784."""
+        return names_a_feature(name) or (not is_placeholder(name) and self.stems[_stem(name)] >= _MIN_SERIES)
 
     def is_usable(self, name: str) -> bool:
+        """Whether the column's values suit the task, or either task if none is chosen."""
         if names_an_identifier(name):
             return False
         classes = self.classes(name)
@@ -68,11 +82,11 @@ class _Candidates:
     def by_name(self) -> list[str]:
         """The columns whose names make them the target, surest first."""
         has_x = "x" in map(str.lower, self.all_names)
-        ranks: dict[str, float] = {}
+        ranks: dict[str, TargetHint] = {}
         for name, hint in reversed(self.hints.items()):
             if name.lower() == "y" and has_x and not self.classes(name):
                 if name == self.last and "z" not in map(str.lower, self.all_names):
-                    ranks[name] = TargetHint.PART
+                    ranks[name] = TargetHint.PART  # else it is a coordinate
             elif hint == TargetHint.AMOUNT:
                 if self.task != "classification" and self.is_amount(name):
                     ranks |= self._rank_of_amount(name)
@@ -82,29 +96,31 @@ class _Candidates:
                 ranks[name] = hint
         return sorted(ranks, key=ranks.__getitem__)
 
-    def _rank_of_amount(self, name: str) -> dict[str, float]:
+    def _rank_of_amount(self, name: str) -> dict[str, TargetHint]:
         """A price is as often a feature, so it counts at either end, or where no classes end the table."""
         if name == self.last:
-            return {name: TargetHint.EVENT + 0.5}
-        if name == self.first or not self.classes(self.last) or names_a_feature(self.last):
+            return {name: TargetHint.FINAL_AMOUNT}
+        if name == self.first or not self.classes(self.last) or self.is_feature_like(self.last):
             return {name: TargetHint.AMOUNT}
         return {}
 
     def by_place(self) -> tuple[str, str]:
-        first, last = self.first, self.last
+        """The first or the last usable column, and the reason."""
+        first = self.first
+        last = self.last
         if self.task != "regression" and self._stands_out(first):
             return first, "it looks like classes, while the other columns are all alike"
-        if names_a_feature(last) and self.is_usable(first) and not names_a_feature(first):
-            return first, f"it is the first column, and the last, {quoted(last)}, is usually a feature"
+        if self.is_feature_like(last) and self.is_usable(first) and not self.is_feature_like(first):
+            return first, f"it is the first column, and the last, {quoted(last)}, looks like a feature"
         return last, "it is the last column" if last == self.all_names[-1] else "it is the last column that can be one"
 
     def rivals(self) -> list[str]:
         """Other columns that a user may well have meant, likeliest first."""
         hinted = sorted(self.hints, key=self.hints.__getitem__)[: 3 * MAX_RIVALS]
-        inward = [name for name in reversed(self.edge) if not names_a_feature(name)]
+        inward = [name for name in reversed(self.edge) if not self.is_feature_like(name)]
         in_words = [name for name in inward if not all(map(looks_like_number, self.classes(name)))]
         binary = [name for name in inward if len(self.classes(name)) == 2]
-        likely = [*hinted, self.last, self.first, *binary[:1], *in_words[:1], *inward]
+        likely = [*hinted, self.last, self.first, *binary[:1], *in_words[:1], *inward, *reversed(self.edge)]
         return list(filter(self.is_usable, list(dict.fromkeys(likely))[: 6 * MAX_RIVALS]))
 
     def _stands_out(self, first: str) -> bool:
@@ -113,7 +129,7 @@ class _Candidates:
         others = [name for name in self.edge[self.edge.index(first) + 1 :] if not names_an_identifier(name)]
         if not classes or len(others) < 3 or names_a_feature(first):
             return False
-        if len(others) >= 8 and all(map(self.is_amount, others)):
+        if is_placeholder(first) and len(others) >= 8 and all(map(self.is_amount, others)):
             return True
         if any(map(looks_like_number, classes)):
             return False
@@ -121,6 +137,10 @@ class _Candidates:
         shared, seen = set.intersection(*values), set.union(*values)
         # Flags of 0 and 1 often end in a target of 0 and 1.
         return len(shared) > 0.7 * len(seen) and seen != {"0", "1"} and classes.isdisjoint(seen)
+
+
+def _stem(name: str) -> str:
+    return name.rstrip("0123456789")
 
 
 def _classes(cells: pa.Array) -> set[str]:
