@@ -138,7 +138,7 @@ def test_refusal_names_the_cause(cause):
 def test_reading_has_every_guess():
     reading = read(upload(gzip.compress(text("Title", SAME["decimal commas"]).encode("utf-16")))).reading
     assert (reading.compression, reading.encoding.lower(), reading.separator) == ("gzip", "utf-16", ";")
-    assert (reading.header, reading.skip_rows, reading.decimal) == (True, 1, ",")
+    assert (reading.header, reading.skip_rows) == (True, 1)
 
 
 def test_guesses_can_be_corrected():

@@ -59,10 +59,6 @@ def leaves_mark_open(text: pa.Array) -> bool:
     return bool(len(marked) and matches(pc.ascii_trim_whitespace(marked), _EITHER_WAY).all())
 
 
-def evident_decimal(text: pa.Array) -> Decimal | None:
-    return None
-
-
 def other_mark_among(values: Floats) -> Literal["decimal", "either"]:
     """What a mark that the column never uses would mean in 1,234: beside values like 1.234, the decimal mark."""
     small = values[:1000][np.abs(values[:1000]) < 1000]

@@ -9,8 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from stackviz.data.options import Decimal, Kind, Options, Role
-from stackviz.data.parsing.values import Style
+from stackviz.data.options import Kind, Role
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,6 @@ class Reading(BaseModel):
     sheets: tuple[str, ...] = ()
     labelled: tuple[str, ...] = ()
     """The columns of a Stata or SPSS file that were read as their value labels."""
-    decimal: Decimal = "."
-    decimal_known: bool = False
-    """Whether the cells or the user settled `decimal`, rather than custom."""
     knobs: dict[str, int | float] = {}
 
     @property
@@ -52,15 +48,6 @@ class Reading(BaseModel):
     def choices(self) -> "Reading":
         """The part that a model keeps to read new rows by. It holds none of the file's content."""
         return self.model_copy(update={"doubtful_word": None, "sheets": ()})
-
-    def style(self, options: Options) -> Style:
-        return Style(
-            decimal=options.decimal or self.decimal,
-            decimal_known=self.decimal_known,
-            decimal_fixed=options.decimal is not None,
-            dayfirst=options.dayfirst,
-            dayfirst_fixed=options.dayfirst is not None,
-        )
 
 
 @dataclass(frozen=True)

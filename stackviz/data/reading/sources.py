@@ -2,20 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from stackviz.data import limits
 from stackviz.data.builtin import BUILTINS
-from stackviz.data.notes import quoted
 from stackviz.data.options import Options
-from stackviz.data.parsing.cells import is_text, matches, tidy, to_cells
-from stackviz.data.parsing.numbers import evident_decimal
 from stackviz.data.reading.archives import unpack
 from stackviz.data.reading.delimited import read_delimited
 from stackviz.data.reading.formats import find_format
@@ -30,8 +25,6 @@ if TYPE_CHECKING:
 Source: TypeAlias = Union[
     str, os.PathLike[str], Upload, pd.DataFrame, "IntoFrame", Mapping[str, Any], Sequence[Any], NDArray[Any]
 ]
-
-_SAMPLED_CELLS = 5000
 
 
 def read(source: Source, options: Options | None = None, *, expected: Expected | None = None) -> RawTable:
@@ -58,10 +51,8 @@ def read(source: Source, options: Options | None = None, *, expected: Expected |
     if isinstance(source, str | os.PathLike):
         source = _open(Path(source).expanduser())
     if isinstance(source, Upload):
-        raw = _read_file(source.name, source.content, options, expected or Expected())
-    else:
-        raw = read_object(source)
-    return _with_decimal(raw, options)
+        return _read_file(source.name, source.content, options, expected or Expected())
+    return read_object(source)
 
 
 def _open(path: Path) -> Upload:
@@ -93,27 +84,3 @@ def _read_file(name: str, content: bytes, options: Options, expected: Expected) 
     else:
         raw = read_labelled(name, content, format_, expected)
     return raw.amended(compression=compression)
-
-
-def _with_decimal(raw: RawTable, options: Options) -> RawTable:
-    """Settle the table's decimal mark, for the columns whose own cells (1.234) could go either way."""
-    sample = _text_sample(raw.frame)
-    known = options.decimal
-    if len(sample) and not known and raw.reading.format != "excel":  # whose numbers were spelled with points
-        known = evident_decimal(sample)
-    decimal, notes = known or ".", raw.notes
-    if raw.reading.separator == ";" and not known:  # semicolons go with decimal commas, but not always
-        if matches(sample, r"^-?\d+,\d{3}$").any():
-            decimal = ","
-        elif len(dotted := sample.filter(matches(sample, r"^-?\d+\.\d{3}$"))):
-            example = quoted(dotted[0].as_py())
-            notes += (f"The point in {example} was taken as the decimal mark. If it is not, set decimal to ','.",)
-    reading = raw.reading.model_copy(update={"decimal": decimal, "decimal_known": known is not None})
-    return replace(raw, reading=reading, notes=notes)
-
-
-def _text_sample(frame: pd.DataFrame) -> pa.Array:
-    places = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind == "O"][:200]
-    rows = _SAMPLED_CELLS // max(1, len(places))
-    columns = [to_cells(frame.iloc[:rows, at]) for at in places]
-    return tidy(pa.array([text for cells in filter(is_text, columns) for text in cells.to_pylist()], pa.string()))
