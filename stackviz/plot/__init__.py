@@ -12,6 +12,7 @@ from stackviz.plot.comparisons import (
 )
 from stackviz.plot.contribution import drop_one, importance, weights
 from stackviz.plot.curves import curve, threshold
+from stackviz.plot.diagram import stack, stack_so_far
 from stackviz.plot.diversity import diversity, error_correlation, pair_gains, regions
 from stackviz.plot.mistakes import confusion, confusions, mistake_map, trace
 from stackviz.plot.scores import differences, fold_scores, folds_so_far
@@ -40,6 +41,8 @@ __all__ = [
     "pair_gains",
     "regions",
     "search",
+    "stack",
+    "stack_so_far",
     "sweep",
     "threshold",
     "trace",
