@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from stackviz.analysis import contribution, curves, diversity, held_out, mistakes, residuals, scores
+from stackviz.analysis.coverage import LEVELS, interval_coverage
 from stackviz.analysis.diversity import Ambiguity
 from stackviz.analysis.intervals import Interval
 from stackviz.analysis.next_step import Step, next_step
@@ -189,6 +190,10 @@ class Result(Predictions):
     def curve(self, kind: str = "roc", rows: Rows = "cv") -> pd.DataFrame:
         """`learner`, `x` and `y` of "roc", "precision_recall", "gains" or "calibration". For classification."""
         return curves.curve(self, kind, rows)
+
+    def coverage(self, levels: Sequence[float] = LEVELS) -> pd.DataFrame:
+        """How often prediction intervals hold the truth, and their median width, at each level. For regression."""
+        return interval_coverage(self, levels)
 
     def threshold(self, rule: Threshold) -> Decision:
         """Choose the stack's threshold by a rule, and measure what that rule achieves. For two classes."""

@@ -89,6 +89,7 @@ def _run(command: ArgumentParser) -> None:
     add("--report", metavar="PAGE.html", help="write a report that works offline")
     add("--save", metavar="MODEL", help="train the stack on all rows and save it")
     add("--alone", action="store_true", help="with --save: the best single learner in place of the stack")
+    add("--without-rows", action="store_true", help="with --save: leave out the learners that hold training rows")
     _columns(command)
     _reading(command)
 
@@ -100,7 +101,10 @@ def _predict(command: ArgumentParser) -> None:
     add("data", metavar="DATA", help=_DATA)
     add("-o", "--output", metavar="OUT", help="a .csv, .xlsx or .parquet file (default: CSV on standard output)")
     add("--each-learner", action="store_true", help="add each learner's prediction and probabilities")
-    add("--ranked", action="store_true", help="put the likeliest rows first")
+    add("--ranked", action="store_true", help="put the likeliest rows first, or the highest numbers")
+    add("--submission", action="store_true", help="write only the identifier and the prediction, named like the target")
+    add("--id", dest="identifier", metavar="COL", help="with --submission: the identifier (default: guessed)")
+    add("--probability", action="store_true", help="with --submission: probabilities in place of classes")
     _reading(command)
 
 

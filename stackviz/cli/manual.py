@@ -6,8 +6,8 @@ MAIN = f"""{_NAMES}examples:
   stackviz                                    open the dashboard
   stackviz run penguins                       does stacking help on this data?
   stackviz inspect churn.csv                  see how a file is read
-  stackviz run churn.csv --target Churn --save churn.skops
-  stackviz predict churn.skops new.csv -o predictions.csv
+  stackviz run churn.csv --target Churn --save churn.stackviz
+  stackviz predict churn.stackviz new.csv -o predictions.csv
 """
 
 INSPECT = """examples:
@@ -25,13 +25,14 @@ RUN = f"""{_NAMES}threshold rules, for two classes:
 
 examples:
   stackviz run iris --learners svm,forest,knn --meta logistic --features labels
-  stackviz run churn.csv --target Churn --report churn.html --save churn.skops
+  stackviz run churn.csv --target Churn --report churn.html --save churn.stackviz
   stackviz run churn.csv --learners logistic,forest --set forest.max_depth=8
   stackviz run visits.csv --group patient --balanced --threshold recall=0.9
   stackviz run --config experiment.json --json
 """
 
 PREDICT = """examples:
-  stackviz predict churn.skops new.csv -o predictions.csv
-  stackviz predict churn.skops new.xlsx --sheet March --ranked --each-learner
+  stackviz predict churn.stackviz new.csv -o predictions.csv
+  stackviz predict churn.stackviz new.xlsx --sheet March --ranked --each-learner
+  stackviz predict churn.stackviz test.csv --submission --probability -o submission.csv
 """

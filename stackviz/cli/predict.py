@@ -7,16 +7,18 @@ from stackviz.cli.given import check_outputs, given
 from stackviz.cli.terminal import Page
 from stackviz.data import Options
 from stackviz.data.notes import count
+from stackviz.errors import SettingError
 from stackviz.export.files import write
 from stackviz.export.model_file import load_model
 from stackviz.export.tables import table_file, table_format
+from stackviz.study.scored import Scored
 
 
 def main(arguments: Namespace) -> None:
+    """Write the predictions to a file or to standard output, and the scores and notes to standard error."""
     check_outputs([arguments.output], inputs=[arguments.model, arguments.data])
     format_ = table_format(str(arguments.output or "csv"))
-    reading = given(arguments, Options.model_fields)
-    scored = load_model(arguments.model).score_rows(arguments.data, arguments.each_learner, arguments.ranked, **reading)
+    scored = _scored(arguments)
     page = Page(errors=True)
     file = table_file(scored.table, format_)
     if arguments.output is None:
@@ -26,5 +28,17 @@ def main(arguments: Namespace) -> None:
         write(arguments.output, file.content)
         page.line(f"Wrote {count(len(scored.table), 'row')} to {arguments.output}")
     if scored.scores is not None:
-        page.table(("against the file's labels", "score"), list(scored.scores.items()))
+        page.table(("against the file's target", "score"), list(scored.scores.items()))
     page.notes((*scored.notes, *file.notes))
+
+
+def _scored(arguments: Namespace) -> Scored:
+    if arguments.submission and (arguments.each_learner or arguments.ranked):
+        raise SettingError("A submission keeps the rows' order and one prediction. Drop --each-learner and --ranked.")
+    if not arguments.submission and (arguments.identifier or arguments.probability):
+        raise SettingError("--id and --probability say what a submission holds. Add --submission.")
+    reading = given(arguments, Options.model_fields)
+    model = load_model(arguments.model)
+    if arguments.submission:
+        return model.submission(arguments.data, arguments.identifier, arguments.probability, **reading)
+    return model.score_rows(arguments.data, arguments.each_learner, arguments.ranked, **reading)

@@ -1,6 +1,7 @@
 """`stackviz run`: score a stack, then write its report and its model."""
 
 from argparse import Namespace
+from contextlib import suppress
 
 from stackviz.analysis.result import Result
 from stackviz.analysis.threshold import Threshold
@@ -11,13 +12,16 @@ from stackviz.cli.outcome import as_json, show
 from stackviz.cli.terminal import Page, print_json
 from stackviz.data import load
 from stackviz.errors import SettingError
+from stackviz.learners.stack import Stack
 from stackviz.study import Study
+from stackviz.study.training_rows import rows_warning
 
 
 def main(arguments: Namespace) -> None:
     spec = spec_of(arguments)
-    if arguments.alone and arguments.save is None:
-        raise SettingError("--alone says what --save keeps. Add --save MODEL.")
+    if (arguments.alone or arguments.without_rows) and arguments.save is None:
+        option = "--alone" if arguments.alone else "--without-rows"
+        raise SettingError(f"{option} says what --save keeps. Add --save MODEL.")
     check_outputs([arguments.report, arguments.save], inputs=[spec.data, arguments.config])
     data = load(spec.data, **dict(spec.options))
     if spec.threshold and len(data.classes) != 2:
@@ -42,16 +46,33 @@ def main(arguments: Namespace) -> None:
 
 
 def _write_files(arguments: Namespace, study: Study, result: Result, threshold: Threshold | None) -> None:
-    """Jinja, Plotly and skops are imported only by the runs that need them."""
+    """Jinja and Plotly are imported only by the runs that need them."""
     if arguments.report:
         from stackviz.export.report import report
 
         report(result, arguments.report, threshold)
         Page(errors=True).line(f"Wrote the report to {arguments.report}")
     if arguments.save:
-        from stackviz.export.model_file import save_model
+        _save_model(arguments, study, result.verdict.alone if arguments.alone else result.stack, threshold)
 
-        kept = result.verdict.alone if arguments.alone else result.stack
-        with watched("Training on all rows") as progress:
-            save_model(study.fit(kept, threshold, progress), arguments.save)
-        Page(errors=True).line(f"Saved {kept}, trained on all {len(study.data):,} rows, to {arguments.save}")
+
+def _save_model(arguments: Namespace, study: Study, stack: Stack, threshold: Threshold | None) -> None:
+    """Train and save the stack, and say whether the file holds training rows."""
+    from stackviz.export.model_file import save_model
+
+    notes = []
+    with watched("Training on all rows") as progress:
+        model = study.fit(stack, threshold, progress)
+        model.all_trained(progress)
+        if arguments.without_rows and model.learners_holding_rows():
+            without = study.without_rows(model, progress)
+            model = study.fit(without.stack, threshold, progress)
+            notes.append(without.sentence)
+        elif warning := rows_warning(model):
+            notes.append(warning)
+            with suppress(SettingError):  # no learner would be left
+                notes.append(f"{study.without_rows(model, progress)} To save that stack, add --without-rows.")
+        save_model(model, arguments.save)
+    page = Page(errors=True)
+    page.line(f"Saved {model.stack}, trained on all {len(study.data):,} rows, to {arguments.save}")
+    page.notes(notes)

@@ -1,4 +1,4 @@
-"""Training a stack to keep, for an exported model, the scikit-learn estimator, and views that need models."""
+"""Training a whole stack on given splits, for the scikit-learn estimators and the views that need live models."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,65 +7,89 @@ from typing import Any
 import numpy as np
 
 from stackviz.arrays import Floats, Ints
-from stackviz.engine.meta import averaged, in_table_order
+from stackviz.engine.meta import in_table_order
 from stackviz.engine.meta_learners import MetaLearner, ResolvedStack, TrainedMeta
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import WorkItem
-from stackviz.engine.train import Model, Table, taken, train
+from stackviz.engine.table import Table, taken
+from stackviz.engine.train import train
+from stackviz.engine.trained import Model
 from stackviz.learners.entry import Shape
 from stackviz.learners.resolved import ResolvedLearner
-from stackviz.learners.stack import Features
+from stackviz.model.stack import Features, as_features, averaged
+
+Splits = Sequence[tuple[Ints, Ints]]  # rows to train on, rows to predict
 
 
 @dataclass(eq=False)
 class TrainedStack:
-    models: dict[str, list[Model]]  # for each learner: one refitted model, or its fold models
+    """Live models: for each learner one refitted model or its fold models, and the meta learner over them."""
+
+    models: dict[str, list[Model]]
     meta: TrainedMeta
     features: Features
 
     def level_one(self, X: Any) -> tuple[list[Floats], list[Floats]]:
-        """Each learner's probabilities, and the same as the meta learner is shown them."""
-        answers = [[model.predict(X) for model in own] for own in self.models.values()]
-        return [averaged(own, "probabilities") for own in answers], [averaged(own, self.features) for own in answers]
+        """Each learner's (n_rows, n_outputs) predictions, and the same as the meta learner is shown them."""
+        by_model = [[model.predict(X) for model in own] for own in self.models.values()]
+        predictions = [averaged(own, "probabilities") for own in by_model]
+        shown = [averaged(own, self.features) for own in by_model]
+        return predictions, shown
 
     def answers(self, X: Any) -> list[Floats]:
-        """The stack's probabilities, then each learner's."""
-        probabilities, shown = self.level_one(X)
-        return [self.meta.predict(shown, X), *probabilities]
+        """The stack's predictions, then each learner's."""
+        predictions, shown = self.level_one(X)
+        return [self.meta.predict(shown, X), *predictions]
 
 
 def assemble(
-    resolved: ResolvedStack, table: Table, splits: Sequence[tuple[Ints, Ints]], runner: Runner, progress: Progress
+    resolved: ResolvedStack, table: Table, splits: Splits, runner: Runner, progress: Progress
 ) -> tuple[TrainedStack, Ints, list[Floats]]:
     """The stack trained on all rows that the splits cover, with the rows and table of its meta learner."""
     models, rows, predictions = train_learners(resolved, table, splits, runner, progress)
-    work_item = WorkItem(None, _train_meta, resolved.meta, (rows, predictions))
-    (meta,) = runner.gather([work_item], table, progress, here=True)
+    meta = train_meta(resolved.meta, table, rows, predictions, runner, progress)
     return TrainedStack(models, meta, resolved.features), rows, predictions
 
 
 def train_learners(
-    resolved: ResolvedStack, table: Table, splits: Sequence[tuple[Ints, Ints]], runner: Runner, progress: Progress
+    resolved: ResolvedStack, table: Table, splits: Splits, runner: Runner, progress: Progress
 ) -> tuple[dict[str, list[Model]], Ints, list[Floats]]:
-    """The first level alone: each learner's models, the held-out rows, and what each learner said of them."""
-    refit = resolved.final == "refit"
-    everything = np.unique(np.concatenate([rows for split in splits for rows in split]))
-    jobs = [(known, held, not refit) for known, held in splits] + [(everything, None, True)] * refit
-    columns = getattr(table.X, "shape", (0, 1))[-1]
+    """The first level alone: each learner's models, the held-out rows, and each learner's predictions for them."""
+    keeps_fold_models = resolved.final == "average"
+    jobs: list[tuple[Ints, Ints | None, bool]] = [(known, held, keeps_fold_models) for known, held in splits]
+    if not keeps_fold_models:
+        every_row = np.unique(np.concatenate([rows for split in splits for rows in split]))
+        jobs.append((every_row, None, True))
     work_items = [
-        WorkItem(None, _train_and_predict, member, job, member.seconds(Shape(len(job[0]), columns, table.n_outputs)))
-        for member in resolved.members
+        WorkItem(None, _train_and_predict, learner, job, first_guess(learner, table, len(job[0])))
+        for learner in resolved.members
         for job in jobs
     ]
-    answers = iter(runner.gather(work_items, table, progress))
-    models, pieces = {}, []
-    for member in resolved.members:
-        own = [next(answers) for _ in jobs]
-        models[member.name] = [model for model, _ in own if model]
-        pieces.append([averaged([predictions], resolved.features) for _, predictions in own if predictions is not None])
+    outcomes = iter(runner.gather(work_items, table, progress))
+    models = {}
+    by_split = []
+    for learner in resolved.members:
+        own = [next(outcomes) for _ in jobs]
+        models[learner.name] = [model for model, _ in own if model]
+        by_split.append([as_features(predictions, resolved.features) for _, predictions in own[: len(splits)]])
     held_out = [held for _, held in splits]
-    return models, np.sort(np.concatenate(held_out)), in_table_order(held_out, pieces)
+    return models, np.sort(np.concatenate(held_out)), in_table_order(held_out, by_split)
+
+
+def train_meta(
+    meta: MetaLearner, table: Table, rows: Ints, predictions: Sequence[Floats], runner: Runner, progress: Progress
+) -> TrainedMeta:
+    """Train the meta learner in this process. A failure is raised under its name."""
+    work_item = WorkItem(None, _train_meta, meta, (rows, predictions))
+    trained: TrainedMeta = runner.gather([work_item], table, progress, here=True)[0]
+    return trained
+
+
+def first_guess(learner: ResolvedLearner, table: Table, n_rows: int) -> float:
+    """The seconds of one fit on so many of the table's rows, by which work is put in order."""
+    n_columns = getattr(table.X, "shape", (0, 1))[-1]
+    return learner.seconds(Shape(n_rows, n_columns, table.n_outputs))
 
 
 def _train_meta(meta: MetaLearner, table: Table, rows: Ints, predictions: Sequence[Floats]) -> TrainedMeta:
@@ -73,7 +97,8 @@ def _train_meta(meta: MetaLearner, table: Table, rows: Ints, predictions: Sequen
 
 
 def _train_and_predict(
-    member: ResolvedLearner, table: Table, known: Ints, held: Ints | None, keep: bool
+    learner: ResolvedLearner, table: Table, known: Ints, held: Ints | None, keep: bool
 ) -> tuple[Model | None, Floats | None]:
-    model = train(member, table, known)
-    return model if keep else None, None if held is None else model.predict(taken(table.X, held))
+    model = train(learner, table, known)
+    predictions = None if held is None else model.predict(taken(table.X, held))
+    return model if keep else None, predictions

@@ -5,17 +5,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
 
-from stackviz.arrays import Floats, Ints, one_hot
+from stackviz.arrays import Floats, Ints
 from stackviz.engine.train import Model, Table, taken, train
 from stackviz.learners.combiners import Combiner, combiners_for
 from stackviz.learners.entry import Shape
 from stackviz.learners.resolved import ResolvedLearner, resolve_learner, seeded
 from stackviz.learners.stack import Features, Final, Learner, Stack
+from stackviz.model.stack import as_features as as_features
+from stackviz.model.stack import averaged as averaged
+from stackviz.model.stack import side_by_side as side_by_side
 from stackviz.task import Task
 
 N_SECOND_LAYER_FOLDS = 5
@@ -252,26 +254,6 @@ def resolve_meta(stack: Stack, seed: int, task: Task) -> MetaLearner:
     second = seeded(stack.meta, seed)
     layer = tuple(on_top(learner) for learner in second.learners)
     return StackMeta(layer, resolve_meta(second, seed, task), second.features, second.final)
-
-
-def as_features(predictions: Floats, features: Features) -> Floats:
-    """One learner's predictions as the meta learner is shown them. A number is its own label."""
-    n_outputs = predictions.shape[1]
-    if features == "labels" and n_outputs > 1:
-        return one_hot(predictions.argmax(axis=1), n_outputs)
-    return predictions
-
-
-def averaged(predictions: Sequence[Floats], features: Features) -> Floats:
-    """Several models' predictions as one. Labels become one-hot first, since class codes have no average."""
-    if len(predictions) == 1:
-        return as_features(predictions[0], features)
-    return np.asarray(reduce(np.add, (as_features(one, features) for one in predictions)) / len(predictions))
-
-
-def side_by_side(predictions: Sequence[Floats], task: Task) -> Floats:
-    """The columns that a learner sees as the meta learner: (n_rows, n_learners * columns for each)."""
-    return np.hstack([task.meta_columns(one) for one in predictions])
 
 
 def _columns_per_learner(n_outputs: int) -> int:

@@ -32,7 +32,7 @@ def script(spec: Spec, sweep: Mapping[str, Any] | None = None) -> str:
             steps["threshold"] = _Call("sv.Threshold", (), {"rule": spec.threshold.rule} | _changed(spec.threshold))
             ending.append("print(result.threshold(threshold).table.to_string())")
         fit = "study.fit(stack, threshold)" if spec.threshold else "study.fit(stack)"
-        ending += ["", "# To train it on all rows and keep it:", f'# sv.save_model({fit}, "model.skops")']
+        ending += ["", "# To train it on all rows and keep it:", f'# sv.save_model({fit}, "model.stackviz")']
     assignments = [f"{name} = {_source(value, used=len(name) + 3)}" for name, value in steps.items()]
     return "\n".join(["import stackviz as sv", "", *assignments, *ending]) + "\n"
 

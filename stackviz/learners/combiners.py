@@ -3,12 +3,12 @@
 Each takes `predictions`, an array of (n_learners, n_rows, n_outputs). The same five keys serve both tasks.
 """
 
-from functools import reduce
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.optimize import minimize, nnls
 
+from stackviz import model
 from stackviz.arrays import Floats
 from stackviz.task import Task
 
@@ -34,10 +34,15 @@ class Combiner:
         self.weights = np.full(len(predictions), 1 / len(predictions))
         return self
 
+    @property
+    def frozen(self) -> model.Combiner:
+        """The fitted combiner as plain data, which does the predicting."""
+        bias = 0.0 if self.bias is None else float(self.bias[0])
+        return model.WeightedSum(weights=self.weights, bias=bias)
+
     def predict(self, predictions: Floats) -> Floats:
         """The combination, (n_rows, n_outputs)."""
-        combined = np.tensordot(self.weights, predictions, 1)
-        return combined if self.bias is None else combined + self.bias
+        return self.frozen.predict(predictions)
 
     def untrained(self, predictions: Floats) -> Floats:
         """The combination by `mean` or `vote`, which learn nothing from the target."""
@@ -57,10 +62,10 @@ class Vote(Combiner):
     title = "Majority vote"
     description = "Each learner casts one vote: the other baseline. A tie goes to the first class."
 
-    def predict(self, predictions: Floats) -> Floats:
-        """The shares of the votes, (n_rows, n_classes)."""
-        votes = (self.task.as_matrix(self.task.decide(one)) for one in predictions)
-        return np.asarray(reduce(np.add, votes) / len(predictions))
+    @property
+    def frozen(self) -> model.Combiner:
+        """The shares of the votes."""
+        return model.Votes()
 
 
 class Median(Combiner):
@@ -69,9 +74,10 @@ class Median(Combiner):
     title = "Median"
     description = "Takes the middle prediction, so that one wild learner cannot move it: the other baseline."
 
-    def predict(self, predictions: Floats) -> Floats:
-        """Each row's median, (n_rows, 1)."""
-        return np.asarray(np.median(predictions, axis=0))
+    @property
+    def frozen(self) -> model.Combiner:
+        """Each row's median."""
+        return model.Middle()
 
 
 class Greedy(Combiner):
@@ -112,9 +118,10 @@ class MultiResponse(Combiner):
         self.weights = np.array([nnls(columns * root[:, None], target * root)[0] for columns, target in problems])
         return self
 
-    def predict(self, predictions: Floats) -> Floats:
-        """Each output's own weighted sum, (n_rows, n_outputs)."""
-        return self.task.normalise(np.einsum("cl,lnc->nc", np.atleast_2d(self.weights), predictions))
+    @property
+    def frozen(self) -> model.Combiner:
+        """Each output's own weighted sum. Probabilities are then scaled to sum to 1."""
+        return model.WeightedSum(weights=self.weights, normalise=self.task == "classification")
 
 
 class StackedRegression(MultiResponse):
@@ -150,7 +157,7 @@ class Pool(Combiner):
         self.floors = self.floors_for(class_totals[self.present])
 
         # The parameters are the weights, then the biases. The gradient is expected minus observed totals.
-        logs = self._logs(predictions).reshape(n_learners, -1)
+        logs = model.floored_logs(predictions, self.present, self.floors).reshape(n_learners, -1)
         truth = (self.present[:, None] == y) * row_weights
         observed = np.append(logs @ truth.ravel(), class_totals[self.present])
         prior = np.append(np.full(n_learners, 1 / n_learners), np.zeros(len(self.present)))
@@ -171,22 +178,15 @@ class Pool(Combiner):
         self.bias = best[n_learners:]
         return self
 
-    def predict(self, predictions: Floats) -> Floats:
-        """The pooled probabilities, (n_rows, n_classes)."""
-        scores = np.tensordot(self.weights, self._logs(predictions), 1) + self.bias[:, None]
-        pooled = np.zeros(predictions.shape[1:])
-        pooled[:, self.present] = _softmax(scores)[0].T
-        return pooled
+    @property
+    def frozen(self) -> model.Combiner:
+        """The pooled probabilities."""
+        return model.Pooled(weights=self.weights, bias=self.bias, present=self.present, floors=self.floors)
 
     @classmethod
     def floors_for(cls, class_totals: Floats) -> Floats:
         """`FLOOR` for each class, or a tenth of its share of the training rows if that is less."""
         return np.asarray(np.minimum(cls.FLOOR, class_totals / class_totals.sum() / 10))
-
-    def _logs(self, predictions: Floats) -> Any:
-        """(n_learners, present classes, n_rows): with rows last, sums over classes run at full speed."""
-        logs = np.ascontiguousarray(predictions.transpose(0, 2, 1)[:, self.present])
-        return np.log(np.maximum(logs, self.floors[:, None], out=logs), out=logs)
 
 
 class LinearPool(Combiner):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from stackviz.arrays import Floats
-from stackviz.model.parts import Content, Step, require_width
+from stackviz.model.parts import Content, Step
 
 Library = Literal["lightgbm", "xgboost", "catboost"]
 
@@ -23,7 +23,6 @@ class Booster(Step):
     library: Library
     content: Content
     classifies: bool
-    n_inputs: int
 
     def apply(self, X: Floats) -> Floats:
         if self.library == "lightgbm":
@@ -36,7 +35,7 @@ class Booster(Step):
         return np.asarray(predictions, dtype=float).reshape(len(X), -1)
 
     def width(self, n_inputs: int | None) -> None:
-        require_width(n_inputs, self.n_inputs)
+        return None  # only its library knows, and that checks the input too
 
     @cached_property
     def _loaded(self) -> Any:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
+from pydantic import Field, PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
 
 from stackviz.arrays import Floats, one_hot
-from stackviz.model.parts import Step
+from stackviz.model.parts import MAX_OUTPUTS, Step
 
 # Where scikit-learn's estimators keep training rows.
 _ROW_ATTRIBUTES = ("_fit_X", "support_vectors_", "X_fit_", "X_train_", "X_", "component_indices_")
@@ -34,7 +34,7 @@ class Live(Step):
     kind: Literal["estimator"] = "estimator"
     estimator: Estimator
     output: Literal["probabilities", "scores", "classes", "values"]
-    n_classes: int = 0
+    n_classes: int = Field(default=0, le=MAX_OUTPUTS)
 
     def apply(self, X: Any) -> Floats:
         if self.output == "probabilities":

@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, Ser
 
 from stackviz.arrays import Floats, Ints
 
+MAX_OUTPUTS = 2**16  # a count with no array behind it must not ask for all memory
+
 
 class Part(BaseModel):
     """A frozen piece of a model. In a file it is known by its `kind`, never by its class."""

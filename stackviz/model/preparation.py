@@ -10,7 +10,8 @@ from pydantic import model_validator
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from stackviz.arrays import Floats, Ints, one_hot
+from stackviz.arrays import Floats, Ints, digest, one_hot
+from stackviz.model.archive import Writer
 from stackviz.model.parts import Indexes, Matrix, Part, Vector, require, require_indexes
 
 # These belong to the model format: saved models were trained on them.
@@ -132,6 +133,11 @@ class FrozenPreparer(Part):
     def width(self) -> int:
         """The columns of the matrix."""
         return len(self.centre) + len(self.gappy) + sum(levels.n_flags for levels in self.levels)
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for two preparers that make the same plain matrix."""
+        return digest(self.model_dump(exclude={"style"}, context=Writer()))
 
     @property
     def roles(self) -> dict[Hashable, str]:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 from scipy.special import expit, softmax
 
 from stackviz.arrays import Floats, normalised
-from stackviz.model.parts import Indexes, Matrix, Step, Vector, require, require_indexes, require_width
+from stackviz.model.parts import MAX_OUTPUTS, Indexes, Matrix, Step, Vector, require, require_indexes, require_width
 
 
 class Linear(Step):
@@ -154,7 +154,7 @@ class Widen(Step):
 
     kind: Literal["widen"] = "widen"
     present: Indexes
-    n_outputs: int
+    n_outputs: int = Field(le=MAX_OUTPUTS)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

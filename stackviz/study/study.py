@@ -13,8 +13,9 @@ from stackviz.study import budget_search, inspection, lessons, sweep
 from stackviz.study.base import BaseStudy
 from stackviz.study.inspection import Regions
 from stackviz.study.lessons import Finding
-from stackviz.study.model import StackModel
+from stackviz.study.model import StackModel, model_class
 from stackviz.study.sweep import Sweep
+from stackviz.study.training_rows import WithoutRows, without_rows
 
 
 class Study(BaseStudy):
@@ -50,7 +51,18 @@ class Study(BaseStudy):
         self.resolve(stack)
         if isinstance(threshold, Threshold):
             threshold = threshold_value(self.run(stack, progress), threshold)
-        return StackModel(stack, self.design, threshold).train(self.data, self.runner, progress or Progress())
+        model = model_class(self.data.task)(stack, self.design, threshold)
+        return model.train(self.data, self._fitter, self.runner, progress or Progress())
+
+    def without_rows(self, model: StackModel, progress: Progress | None = None) -> WithoutRows:
+        """The model's stack without the learners that hold training rows, and what that costs.
+
+        >>> import stackviz as sv
+        >>> study = sv.Study(sv.load("iris"), folds=3)
+        >>> study.without_rows(study.fit(sv.Stack(["lda", "knn"]))).stack.names
+        ['lda']
+        """
+        return without_rows(self, model, progress)
 
     def search(self, learners: Iterable[Any] | None = None, progress: Progress | None = None) -> Search:
         """Score every subset of these learners (greedily beyond 12), and choose a subset and a meta learner.

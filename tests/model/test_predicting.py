@@ -1,5 +1,7 @@
 """The trained model on new rows."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 import stackviz as sv
+from stackviz.cli import main
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +60,7 @@ def test_case_and_spacing_do_not_change_a_category(model, frame):
 
 
 def test_threshold_ranking_scores_and_each_learner(model, frame):
-    table, _, scores = model.score_rows(frame, learners=True, ranked=True)
+    table, _, scores = model.score_rows(frame.assign(body_mass_g=frame.body_mass_g + 1), learners=True, ranked=True)
     assert table.probability_female.is_monotonic_decreasing
     assert table.prediction.tolist() == np.where(table.probability_female >= 0.3, "female", "male").tolist()
     assert scores["accuracy"] == pytest.approx(accuracy_score(table.sex, table.prediction))
@@ -81,3 +84,70 @@ def test_a_clone_trains_with_the_same_roles(model, frame):
 
 def test_it_works_in_cross_val_score(model, frame):
     assert cross_val_score(model, frame.drop(columns="sex"), frame.sex, cv=2, error_score="raise").mean() > 0.6
+
+
+def test_only_rows_that_it_was_not_trained_on_are_scored(model, frame, tmp_path):
+    new = frame.head(40).assign(bill_length_mm=lambda rows: rows.bill_length_mm + 0.05)
+    pd.concat([frame.tail(100), new]).iloc[:, ::-1].to_csv(tmp_path / "mixed.csv", index=False)
+    table, notes, scores = model.score_rows(tmp_path / "mixed.csv")
+    assert len(table) == 140
+    assert scores["log_loss"] == pytest.approx(log_loss(new.sex, model.predict_proba(new)))
+    assert (
+        "The scores leave out 100 rows that the model was trained on, and rest on 40 rows that it never saw." in notes
+    )
+
+    _, notes, scores = model.score_rows(frame)
+    assert scores is None
+    assert "trained on every one" in notes[-1]
+
+
+def test_trained_rows_of_every_kind_of_column_are_known_in_a_saved_model(tmp_path):
+    path = Path(__file__).parents[2] / "sample_data" / "generated_churn.csv"
+    sv.save_model(sv.Study(sv.load(path), folds=2, n_jobs=1).fit(sv.Stack(["lda"])), tmp_path / "model")
+    assert sv.load_model(tmp_path / "model").score_rows(path).scores is None
+
+
+def coarse_rows(n_rows, n_values, seed):
+    rng = np.random.default_rng(seed)
+    rows = pd.DataFrame(rng.integers(n_values, size=(n_rows, 3)), columns=list("abc"))
+    return rows.assign(y=np.where(rows.a + rng.normal(0, n_values / 2, n_rows) > n_values / 2, "yes", "no"))
+
+
+@pytest.mark.parametrize("n_values", [3, 9])
+def test_new_rows_that_equal_trained_ones_by_chance_are_all_scored(n_values):
+    model = sv.Study(sv.load(coarse_rows(600, n_values, 0), "y"), folds=2, n_jobs=1).fit(sv.Stack(["lda"]))
+    new = coarse_rows(5000, n_values, 1)
+    table, notes, scores = model.score_rows(new)
+    assert scores["accuracy"] == pytest.approx(accuracy_score(new.y, table.prediction))
+    assert "equal by chance" in notes[-1]
+
+
+def test_a_coarse_training_table_is_still_known_where_chance_cannot_explain_it():
+    rows = coarse_rows(600, 9, 0)
+    assert sv.Study(sv.load(rows, "y"), folds=2, n_jobs=1).fit(sv.Stack(["lda"])).score_rows(rows).scores is None
+
+
+@pytest.fixture
+def test_file(frame, tmp_path):
+    rows = frame.head(4).drop(columns="sex")
+    rows.insert(2, "bird_id", ["007", "1.50", "12345678901234567890", "1e3"])
+    rows.to_csv(tmp_path / "test.csv", index=False)
+    return tmp_path / "test.csv"
+
+
+def test_a_submission_has_the_identifier_as_written(model, test_file, tmp_path):
+    sv.save_model(model, tmp_path / "model")
+    main(["predict", str(tmp_path / "model"), str(test_file), "--submission", "-o", str(tmp_path / "out.csv")])
+    lines = [
+        f"{name},{sex}"
+        for name, sex in zip(pd.read_csv(test_file, dtype=str).bird_id, model.predict(test_file), strict=True)
+    ]
+    assert (tmp_path / "out.csv").read_text().splitlines() == ["bird_id,sex", *lines]
+
+
+def test_a_submission_of_probabilities_and_a_named_identifier(model, test_file, frame):
+    table = model.submission(test_file, "island", probability=True).table
+    assert list(table) == ["island", "sex"]
+    np.testing.assert_allclose(table.sex, model.predict_proba(test_file)[:, 0])  # female is the positive class
+    with pytest.raises(sv.DataError, match="looks like an identifier"):
+        model.submission(frame)

@@ -1,6 +1,9 @@
 """Rows that a saved model is checked on. They are made up from the schema, so they are nobody's data."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from stackviz.data import Column, Schema
 
@@ -36,3 +39,21 @@ def _cells(column: Column, random: np.random.Generator) -> list[Cell]:
                 for days in random.integers(9000, size=ROWS)
             ]
     return [" ".join(random.choice(WORDS, 5)) for _ in range(ROWS)]
+
+
+def typed_rows(schema: Schema, cells: dict[str, list[Cell]]) -> pd.DataFrame:
+    """Check rows as learners take them. They skip the reading of new rows, so that it is free to change."""
+    columns: dict[str, Any] = {}
+    for column in schema.features:
+        own = cells[column.name]
+        match column.role:
+            case "number":
+                columns[column.name] = np.array(own, dtype=float)
+            case "category":
+                levels = pd.Index(column.categories, dtype="str")
+                columns[column.name] = pd.Categorical.from_codes(levels.get_indexer(pd.Index(own, dtype="str")), levels)
+            case "date":
+                columns[column.name] = np.array(own, dtype="datetime64[us]")
+            case _:
+                columns[column.name] = pd.array(own, dtype="str")
+    return pd.DataFrame(columns)

@@ -1,0 +1,78 @@
+"""Recognising the rows that a model was trained on, from short salted hashes of their features."""
+
+from hashlib import blake2b
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy.special import bdtrc
+
+from stackviz.arrays import Bools, Ints
+from stackviz.model.parts import Indexes, Part
+
+SPARE_BITS = 20  # a new row is taken for a trained one about once in 2**20
+IGNORED_BITS = np.uint64(16)  # of a number: about 11 digits count, which survive any file format
+SURPRISE = 0.001  # more matches than chance gives this rarely are not put down to chance
+
+
+class SeenRows(Part):
+    """The training rows' hashes.
+
+    Args:
+        hashes: Sorted, each of `n_bits`.
+        chance: At most, the share of new rows that equal a training row anyway, where the columns are coarse.
+    """
+
+    salt: int = Field(ge=0, lt=2**48)
+    n_bits: int = Field(ge=1, le=62)
+    hashes: Indexes
+    chance: float = Field(ge=0, le=1)
+
+    @classmethod
+    def of(cls, features: pd.DataFrame, units: Ints, salt: int) -> Self:
+        """Hash the training rows. Equal rows in different `units` are taken to be equal by chance."""
+        n_bits = len(features).bit_length() + SPARE_BITS
+        hashes, kinds = np.unique(row_hashes(features, salt, n_bits), return_inverse=True)
+        # Good and Turing: a new row has a twin about as often as a training row has one in another unit.
+        n_units = pd.Series(units).groupby(kinds).nunique().to_numpy()
+        share = np.mean(n_units[kinds] > 1)
+        standard_error = np.sqrt(2 * share * (1 - share) / len(features))  # twins come in pairs
+        return cls(salt=salt, n_bits=n_bits, hashes=hashes, chance=min(1.0, share + 3 * standard_error))
+
+    def matches(self, features: pd.DataFrame) -> Bools:
+        """Which rows equal a training row in every feature."""
+        return np.isin(row_hashes(features, self.salt, self.n_bits), self.hashes)
+
+    def is_chance(self, matches: Bools) -> bool:
+        """Whether rows that are all new could well match this often."""
+        return bool(bdtrc(matches.sum() - 1, len(matches), self.chance) >= SURPRISE)
+
+
+def row_hashes(features: pd.DataFrame, salt: int, n_bits: int) -> Ints:
+    """A hash for each row. It belongs to the model format, so it rests on no library's choice of hash."""
+    hashes = np.full(len(features), salt, dtype=np.uint64)
+    for _, values in features.items():
+        hashes = _mixed(hashes ^ _as_words(values))
+    return (hashes >> np.uint64(64 - n_bits)).astype(np.int64)
+
+
+def _as_words(values: pd.Series) -> Any:
+    """Each cell as 64 bits, whatever the column's storage."""
+    if values.dtype.kind == "M":
+        values = (values - pd.Timestamp(0, tz=values.dt.tz)) / pd.Timedelta(seconds=1)
+    if values.dtype.kind in "fiub":
+        numbers = values.to_numpy(dtype=float, na_value=np.nan) + 0.0  # which turns -0 into 0
+        bits = np.where(np.isnan(numbers), np.inf, numbers).view(np.uint64)
+        return (bits + (np.uint64(1) << (IGNORED_BITS - np.uint64(1)))) >> IGNORED_BITS
+    codes, texts = pd.factorize(values)
+    words = [int.from_bytes(blake2b(str(text).encode(errors="replace"), digest_size=8).digest()) for text in texts]
+    return np.array([*words, 0], dtype=np.uint64)[codes]
+
+
+def _mixed(words: Any) -> Any:
+    """One round of SplitMix64 (Steele, Lea and Flood 2014)."""
+    words = words + np.uint64(0x9E3779B97F4A7C15)
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))
