@@ -23,6 +23,7 @@ def spec_of(arguments: Namespace) -> Spec:
     options |= {name: getattr(spec.options, name) | options.get(name, {}) for name in ("roles", "knobs")}
     return spec.but(
         data=data,
+        test=getattr(arguments, "test", None) or spec.test,
         options=Options(**dict(spec.options) | options),
         design=spec.design.but(**given(arguments, Design.model_fields)),
         threshold=spec.threshold if arguments.threshold is None else threshold_of(arguments.threshold),
@@ -60,15 +61,16 @@ def threshold_of(text: str) -> Threshold:
 
 
 def _read_config(path: Path) -> Spec:
-    """Its data file is looked for beside it first, then in the working folder."""
+    """Its data and test files are looked for beside it first, then in the working folder."""
     try:
         spec = Spec.from_json(path.read_bytes())
     except OSError as error:
         raise SettingError(f"{str(path)!r} cannot be opened: {error.strerror}.") from None
     except SettingError as error:
         raise SettingError(f"In {str(path)!r}: {error}") from None
-    beside = path.parent / spec.data
-    return spec.but(data=str(beside)) if spec.data not in BUILTINS and beside.is_file() else spec
+    files = {"data": spec.data, "test": spec.test}
+    beside = {field: path.parent / name for field, name in files.items() if name and name not in BUILTINS}
+    return spec.but(**{field: str(file) for field, file in beside.items() if file.is_file()})
 
 
 def _value(text: str) -> Any:

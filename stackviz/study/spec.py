@@ -17,9 +17,10 @@ def _as_stack(given: Any) -> Stack:
 
 
 class Spec(Choices):
-    """`data` is a built-in name or a file name, and no `stack` means the default one."""
+    """`data` is a built-in name or a file name, `test` a file of test rows, and no `stack` means the default one."""
 
     data: str = ""
+    test: str | None = None
     options: Options = Options()
     design: Design = Design()
     stack: Annotated[Stack, PlainValidator(_as_stack), PlainSerializer(Stack.to_dict)] | None = None

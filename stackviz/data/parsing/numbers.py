@@ -139,7 +139,9 @@ class WrittenNumbers:
             return _OTHER[mark], None
         if mark == ".":
             return ".", example if separator == ";" else None
-        return ("," if separator == ";" else "."), example
+        if separator == ";":
+            return ",", example
+        return ".", None if matches(self._part["currency"], "[$£¥₹]").any() else example
 
     def _plain_digits(self, notation: Notation) -> tuple[Bools, pa.Array]:
         """Which cells have digits that fit, and those digits as Arrow reads them."""
