@@ -69,6 +69,7 @@ class LocalWorker:
     def __init__(self, files: TableFiles) -> None:
         self._files = files
         self._closed = False
+        self._is_ready = False
         self._start()
         Finalize(None, self._close, exitpriority=20)  # `multiprocessing` waits for child processes at exit
 

@@ -71,7 +71,7 @@ def fingerprint(estimator: object) -> bytes:
         return uuid4().bytes
 
 
-class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _CodePickler(cloudpickle.Pickler):
     """Tells cloudpickle to copy each of the user's modules, just before it meets something from one."""
 
     def __init__(self, file: io.BytesIO) -> None:

@@ -1,5 +1,6 @@
 """Reading an upload in a child process, so that a crash or a file that swells costs only that upload."""
 
+import math
 import os
 import pickle
 import subprocess
@@ -23,10 +24,12 @@ _SMALL_TEXT = 2**24  # bytes
 _CHILD = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"]
 
 
-def read_upload(upload: Upload, options: Options | None = None, *, expected: Expected | None = None) -> RawTable:
+def read_upload(
+    upload: Upload, options: Options | None = None, *, expected: Expected | None = None, memory_bytes: float = math.inf
+) -> RawTable:
     """Like `read`, within `limits.MAX_READING_MEMORY`, half the free memory and `limits.MAX_READING_SECONDS`.
 
-    Small plain text cannot swell, so it is spared the start of a process.
+    `memory_bytes` is a lower cap, such as a visitor's. Small plain text cannot swell, so it is spared the start of a process.
     """
     content = upload.content
     if len(content) <= _SMALL_TEXT and not is_packed(content) and find_format(upload.name, content) == "text":
@@ -37,7 +40,7 @@ def read_upload(upload: Upload, options: Options | None = None, *, expected: Exp
         subprocess.Popen(_CHILD, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as child,
         ThreadPoolExecutor(1) as thread,
     ):
-        memory = min(limits.MAX_READING_MEMORY, psutil.virtual_memory().available // 2)
+        memory = min(limits.MAX_READING_MEMORY, psutil.virtual_memory().available // 2, memory_bytes)
         deadline = time.monotonic() + limits.MAX_READING_SECONDS
         exchange = thread.submit(child.communicate, pickle.dumps((upload, options, expected)))
         try:
@@ -53,7 +56,7 @@ def read_upload(upload: Upload, options: Options | None = None, *, expected: Exp
     return answer
 
 
-def _check(name: str, pid: int, memory: int, deadline: float) -> None:
+def _check(name: str, pid: int, memory: float, deadline: float) -> None:
     if time.monotonic() > deadline:
         raise DataError(f"{name!r} takes over {limits.MAX_READING_SECONDS} seconds to read. Use a sample of its rows.")
     with suppress(psutil.Error):  # it has just ended

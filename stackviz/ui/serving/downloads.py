@@ -1,9 +1,9 @@
 """Ties each download to the visitors whose page offered it. Streamlit serves it to anyone who has its address."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from cachetools import LRUCache
-from google.protobuf.message import Message
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROUTE = "/media/"
@@ -29,8 +29,8 @@ class Downloads:
         return not path.startswith(ROUTE) or (visitor, path) in self._offers
 
 
-def _urls(message: Message) -> Iterator[str]:
-    """Every field named "url", at any depth. An address in a visitor's own text is in no such field."""
+def _urls(message: Any) -> Iterator[str]:
+    """Every field named "url" in a protobuf message, at any depth. A visitor's own text is in no such field."""
     for field, value in message.ListFields():
         if field.name == "url":
             yield value
