@@ -29,7 +29,10 @@ def read_upload(
 ) -> RawTable:
     """Like `read`, within `limits.MAX_READING_MEMORY`, half the free memory and `limits.MAX_READING_SECONDS`.
 
-    `memory_bytes` is a lower cap, such as a visitor's. Small plain text cannot swell, so it is spared the start of a process.
+    Small plain text cannot swell, so it is spared the start of a process.
+
+    Args:
+        memory_bytes: A lower cap on the memory, such as a visitor's share.
     """
     content = upload.content
     if len(content) <= _SMALL_TEXT and not is_packed(content) and find_format(upload.name, content) == "text":

@@ -1,6 +1,7 @@
 """Loads the slow libraries while the browser fetches the page, and starts the workers once it has drawn it."""
 
 import gc
+import sys
 from contextlib import suppress
 from importlib import import_module
 from threading import Event, Lock, Thread
@@ -9,6 +10,7 @@ from time import sleep
 from stackviz.folders import remove_table_folders
 
 DRAWING_SECONDS = 1.5  # that the browser gets the cores to itself
+SWITCH_SECONDS = 0.0002  # while loading; at Python's 5 ms, the server waits that long at every read and write
 
 _importing = Lock()
 _page_is_sent = Event()
@@ -27,6 +29,7 @@ def ready() -> None:
     """
     with _importing:
         import_module("stackviz.workspace")
+        import_module("stackviz.ui.frame")
 
 
 def start_workers() -> None:
@@ -47,8 +50,11 @@ def _warm_up(local_workers: bool) -> None:
 
 def _load_libraries() -> None:
     gc.disable()  # collecting while libraries load finds nothing, and takes a fifth of the time
+    usual_interval = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)
     try:
         ready()
     finally:
+        sys.setswitchinterval(usual_interval)
         gc.freeze()
         gc.enable()
