@@ -255,7 +255,10 @@ def _perform(run: _Run, turn: _Turn) -> Any:
             if run.allowance.memory_bytes < math.inf:
                 turn.memory_before = turn.worker.memory()
             turn.started = monotonic()
-            return read_answer(turn.worker.call(call.content, run.table), call.definitions)
+            answer = read_answer(turn.worker.call(call.content, run.table), call.definitions)
+            if isinstance(answer, NotPortableError) and not call.definitions:  # such as a library that a cluster lacks
+                return RuntimeError(str(answer))
+            return answer
         except WorkerLostError:
             turn.started = math.inf
             if turn.timed_out:

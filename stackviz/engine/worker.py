@@ -20,6 +20,7 @@ import psutil
 from cachetools import LRUCache
 
 from stackviz.engine.threads import one_thread
+from stackviz.learners.own_code import NotPortableError
 
 MAX_TABLES = 6  # that a worker holds
 
@@ -39,9 +40,11 @@ def execute(call: bytes, table_name: str, table: Any = None) -> bytes | None:
         table = _tables.get(table_name)
     if table is None:
         return None
-    definitions: list[Any] = []
     try:
         (function, member, arguments), definitions = pickle.loads(call)
+    except Exception as error:  # loading runs the code of whatever is in the call
+        return pickle.dumps(NotPortableError(str(error)))
+    try:
         with one_thread():
             return _pickled(function(member, table, *arguments), definitions)
     except Exception as error:

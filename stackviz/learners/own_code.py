@@ -8,9 +8,9 @@ import dis
 import io
 import pickle
 import sys
-import sysconfig
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec
 from pathlib import Path
 from threading import RLock
@@ -22,7 +22,6 @@ import cloudpickle
 
 MAX_BYTES = 20_000_000  # of a pickle with users' modules in it; it is sent with every fit
 LIBRARIES = {"stackviz", "sklearn", "numpy", "scipy", "pandas"}  # even when they are installed from a checkout
-STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 _CachedFunction = type(cache(abs))
 _registering = RLock()  # cloudpickle has one list of modules for the whole process
@@ -45,8 +44,8 @@ def pack(value: object) -> Packed:
     The content loads as `(value, definitions)`.
 
     Raises:
-        NotPortableError: If the code holds something like a lock or a very large global, or imports one of the
-            user's modules inside a function.
+        NotPortableError: If the code holds something like a lock or a very large global, is compiled, or imports
+            one of the user's modules inside a function.
     """
     content = io.BytesIO()
     pickler = _CodePickler(content)
@@ -95,8 +94,11 @@ class _CodePickler(cloudpickle.Pickler):
         module = sys.modules.get(module_name)
         if module is None or module_name == "__main__":  # cloudpickle copies these unasked
             return True
-        if not _is_own(module_name, getattr(module, "__file__", None)):
+        location = _location_of(module_name)
+        if not _is_own(module_name, location):
             return False
+        if str(location).endswith(tuple(EXTENSION_SUFFIXES)):
+            raise NotPortableError(f"{module_name} is compiled.")
         if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(module)
             self.modules.append(module)
@@ -108,13 +110,12 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
 
 
 @cache
-def _is_own(module_name: str, file: str | None) -> bool:
-    """Whether a module is Python source that is neither installed nor part of Python."""
-    if file is None or module_name.partition(".")[0] in LIBRARIES:
+def _is_own(module_name: str, location: str | None) -> bool:
+    """Whether a module is neither installed nor part of Python."""
+    package = module_name.partition(".")[0]
+    if location is None or package in LIBRARIES or package in sys.stdlib_module_names:
         return False
-    path = Path(file)
-    installed = {"site-packages", "dist-packages"} & set(path.parts) or path.is_relative_to(STANDARD_LIBRARY)
-    return path.suffix == ".py" and not installed
+    return not {"site-packages", "dist-packages"} & set(Path(location).parts)
 
 
 def _imports_of_own_modules(code: CodeType) -> Iterator[str]:
@@ -124,15 +125,16 @@ def _imports_of_own_modules(code: CodeType) -> Iterator[str]:
     for instruction in dis.get_instructions(code):
         if instruction.opname == "IMPORT_NAME":
             package = instruction.argval.partition(".")[0]
-            if level or _is_own(package, _file_of(package)):
+            if level or _is_own(package, _location_of(package)):
                 yield instruction.argval or "."
         if instruction.opname != "EXTENDED_ARG":
             level = fromlist
             fromlist = instruction.argval
 
 
-def _file_of(package: str) -> str | None:
-    if package in sys.modules:
-        return getattr(sys.modules[package], "__file__", None)
-    spec = find_spec(package)
+def _location_of(module_name: str) -> str | None:
+    """A module's file or, for a package without `__init__.py`, its folder."""
+    if module := sys.modules.get(module_name):
+        return getattr(module, "__file__", None) or next(iter(vars(module).get("__path__", ())), None)
+    spec = find_spec(module_name)
     return spec.origin if spec and spec.has_location else None

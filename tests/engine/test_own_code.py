@@ -26,6 +26,9 @@ WAYS = {
     "global": "CHOSEN = COLUMNS\ndef columns(): return CHOSEN",
     "cached": "import functools\n@functools.cache\ndef columns(): return COLUMNS",
     "other module": "import edited_helper\ndef columns(): return edited_helper.CHOSEN",
+    "folder": "import edited_folder.helper\ndef columns(): return edited_folder.helper.CHOSEN",
+    "will not load": "class Odd:\n    def __reduce__(self): return int, ('x',)\n"
+    "ODD = Odd()\ndef columns(): return ODD and COLUMNS",
     "late import": "def columns():\n    from edited_helper import CHOSEN\n    return CHOSEN",
     "lock": "import threading\nLOCK = threading.Lock()\ndef columns():\n    with LOCK: return COLUMNS",
 }
@@ -40,13 +43,14 @@ def pool():
 def folder(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "edited_folder").mkdir()
     yield tmp_path
-    for name in ("edited", "edited_helper", "plugin"):
+    for name in ("edited", "edited_helper", "edited_folder", "edited_folder.helper", "plugin"):
         sys.modules.pop(name, None)
 
 
 def reloaded(folder, source, name="edited"):
-    (folder / f"{name}.py").write_text(source)
+    (folder / f"{name.replace('.', '/')}.py").write_text(source)
     importlib.invalidate_caches()
     return vars(importlib.reload(importlib.import_module(name)))
 
@@ -79,14 +83,16 @@ def test_an_edited_estimator_is_scored_with_its_new_code(pool, folder, load, way
     scores = []
     for columns in (WEAK, STRONG):
         reloaded(folder, f"CHOSEN = {columns}", "edited_helper")
+        reloaded(folder, f"CHOSEN = {columns}", "edited_folder.helper")
         source = ESTIMATOR.format(WAYS[way].replace("COLUMNS", columns))
         scores.append(accuracy(study, load(folder, source)["Mine"]()))
     assert scores[0] < 0.7 < 0.9 < scores[1]
 
 
-def test_unchanged_code_is_not_fitted_again(pool, folder):
+@pytest.mark.parametrize("on_workers", [False, True])
+def test_unchanged_code_is_not_fitted_again(pool, folder, on_workers):
     mine = reloaded(folder, ESTIMATOR.format(f"def columns(): return {STRONG}"))["Mine"]
-    study = sv.Study(sv.load("iris"), folds=2, n_jobs=1, scheduler=pool)
+    study = sv.Study(sv.load("iris"), folds=2, n_jobs=1, scheduler=pool if on_workers else None)
     accuracy(study, mine())
     count = study.fit_count
     accuracy(study, mine())
