@@ -1,7 +1,8 @@
 """Checks that every pin in requirements.txt has a wheel for Windows and macOS, on each Python that we support.
 
 `pip download --platform` judges markers by the Python that runs it. So this script picks each target's pins itself,
-and then reads the wheels to see that they need nothing that is not pinned. Run it with no arguments.
+and then reads the wheels to see that they need nothing that is not pinned. Run it after changing
+a pin; it downloads too much to be part of every check.
 """
 
 import subprocess
