@@ -22,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = parse(argv)
         if arguments.command == "run":
             head_start(arguments)
+        for plugin in arguments.plugins:
+            import_module("stackviz.learners.registry").load_plugin(plugin)
         import_module(f"stackviz.cli.{arguments.command or 'dashboard'}").main(arguments)
         sys.stdout.flush()
     except StackvizError as error:

@@ -11,7 +11,9 @@ _SCHEDULER = "run the fits on the Dask cluster at this address"
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
-    return parser().parse_args(argv)
+    arguments = parser().parse_args(argv)
+    arguments.plugins = [*(arguments.plugins or ()), *(vars(arguments).pop("command_plugins", None) or ())]
+    return arguments
 
 
 def parser() -> ArgumentParser:
@@ -34,6 +36,9 @@ def parser() -> ArgumentParser:
     _run(command("run", "score a stack against its learners", manual.RUN))
     _predict(command("predict", "predict new rows with a saved model", manual.PREDICT))
     command("learners", "list the learners and their settings")
+    _plugin(top, "plugins")
+    for name in ("run", "predict", "learners"):
+        _plugin(commands.choices[name], "command_plugins")
     return top
 
 
@@ -45,6 +50,11 @@ def _dashboard(command: ArgumentParser) -> None:
     add("--workspace", metavar="DIR", help="where datasets and experiments are kept")
     add("--shared", action="store_true", help="serve several people, each with their own data")
     add("--scheduler", metavar="ADDRESS", help=_SCHEDULER)
+
+
+def _plugin(command: ArgumentParser, dest: str) -> None:
+    about = "a Python file that adds your own learners with sv.register; repeat for more"
+    command.add_argument("--plugin", dest=dest, action="append", metavar="FILE.py", help=about)
 
 
 def _inspect(command: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from math import ceil, log2, sqrt
 from typing import Any
 
 from stackviz.learners.entry import Settings, Shape
-from stackviz.learners.estimators import fitting, svm
+from stackviz.learners.estimators import fitting, kernel_ridge, svm
 
 
 def logistic_seconds(shape: Shape, _: Settings) -> float:
@@ -23,13 +23,18 @@ def svm_bytes(shape: Shape, settings: Settings) -> float:
     return 16 * (shape.rows if svm.holds_gram(shape.rows, settings["kernel"]) else svm.MAX_GRAM_ROWS) ** 2
 
 
+def _centres(shape: Shape, settings: Settings) -> int:
+    given = settings["n_centres"]
+    return int(min(shape.rows, kernel_ridge.usual_centres(shape.rows) if given == "auto" else given))
+
+
 def kernel_ridge_seconds(shape: Shape, settings: Settings) -> float:
-    centres = min(shape.rows, settings["n_centres"])
+    centres = _centres(shape, settings)
     return float(0.003 + shape.rows * centres * (1e-8 + 6e-11 * (centres + shape.columns)) + 3e-10 * centres**3)
 
 
 def kernel_ridge_bytes(shape: Shape, settings: Settings) -> float:
-    return float(24 * shape.rows * min(shape.rows, settings["n_centres"]))
+    return float(24 * shape.rows * _centres(shape, settings))
 
 
 def neighbours_seconds(shape: Shape, _: Settings) -> float:

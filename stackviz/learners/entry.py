@@ -119,6 +119,11 @@ class Entry:
     is_registered: bool = False
 
     @property
+    def is_present(self) -> bool:
+        """Whether its library is there. Unlike `installed`, this imports nothing, so a page can ask at once."""
+        return find_spec(self.package) is not None
+
+    @property
     def installed(self) -> bool:
         """Whether it can run here: its library is there, and imports."""
         return self.problem is None
@@ -126,7 +131,7 @@ class Entry:
     @property
     def problem(self) -> str | None:
         """Why it cannot run here, if it cannot."""
-        if find_spec(self.package) is None:
+        if not self.is_present:
             return f"{self.title} is not installed. Install it with: pip install {self.package}"
         if cause := _import_error(self.package):
             return f"{self.title} is installed but cannot be loaded ({cause}). Mend it, or choose another learner."

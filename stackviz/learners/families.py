@@ -15,6 +15,7 @@ from stackviz.learners import cost_models
 from stackviz.learners.boosters import CATBOOST, LIGHTGBM, XGBOOST, booster_builder
 from stackviz.learners.entry import LOG_TARGET, Entry, Setting
 from stackviz.learners.estimators import fitting
+from stackviz.learners.estimators.extra_trees import QuickExtraTreesClassifier, QuickExtraTreesRegressor
 from stackviz.learners.estimators.generative import MixedNaiveBayes, ShrunkDiscriminant
 from stackviz.learners.estimators.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
 from stackviz.learners.estimators.svm import KernelSVM, KernelSVR
@@ -115,18 +116,23 @@ SVM = Entry(
 KERNEL_RIDGE = Entry(
     "kernel_ridge",
     "Kernel ridge",
-    "A smooth, curved fit that chooses its own penalty. Quick on long tables too.",
+    "A smooth, curved fit that learns which columns matter. Quick on long tables too.",
     "scaled",
     KernelRidgeClassifier,
     (
         PENALTY,
-        Setting("kernel", "Kernel", "exponential", choices=("exponential", "rbf")),
-        GAMMA,
-        Setting("n_centres", "Most rows used as centres", 500, 10, 5000),
+        Setting("kernel", "Kernel", "rbf", choices=("rbf", "exponential")),
+        replace(GAMMA, default=0.2),
+        Setting("n_centres", "Most rows used as centres", "auto", 10, 5000, choices=("auto", 100, 300, 1000, 3000)),
+        Setting("metric_rounds", "Rounds of learning which columns matter", 2, 0, 5),
     ),
     cost_models.kernel_ridge_seconds,
     cost_models.kernel_ridge_bytes,
-    variants={"smooth kernel": {"kernel": "rbf", "gamma_factor": 0.3}, "more centres": {"n_centres": 2000}},
+    variants={
+        "fine detail": {"gamma_factor": 1.5, "n_centres": 1000, "metric_rounds": 1},
+        "exponential": {"kernel": "exponential", "gamma_factor": 1.0, "n_centres": 1000},
+        "plain distances": {"metric_rounds": 0},
+    },
 )
 KNN = Entry(
     "knn",
@@ -188,7 +194,7 @@ EXTRA_TREES = Entry(
     "Extra trees",
     "A forest that splits at random points: smoother, and quicker to train.",
     "plain",
-    ensemble.ExtraTreesClassifier,
+    QuickExtraTreesClassifier,
     FOREST.settings,
     partial(cost_models.forest_seconds, 0.2),
     cost_models.extra_trees_bytes,
@@ -280,7 +286,7 @@ REGRESSORS = (
     _regressor(KNN, KNeighborsRegressor),
     _regressor(TREE, DecisionTreeRegressor),
     _regressor(FOREST, ensemble.RandomForestRegressor, _columns(0.5)),
-    _regressor(EXTRA_TREES, ensemble.ExtraTreesRegressor, _columns(0.5)),
+    _regressor(EXTRA_TREES, QuickExtraTreesRegressor, _columns(0.5)),
     _regressor(BAGGING, partial(_bagging, ensemble.BaggingRegressor, DecisionTreeRegressor)),
     _regressor(ADABOOST, partial(_adaboost, ensemble.AdaBoostRegressor, DecisionTreeRegressor)),
     _regressor(BOOSTING, partial(_boosting, ensemble.HistGradientBoostingRegressor)),

@@ -34,6 +34,8 @@ def size_boosting(estimator: Any, X: Floats, y: Any) -> dict[str, Any]:
 
 def fit_boosting(estimator: Any, X: Floats, y: Any, sample_weight: Floats | None = None) -> None:
     """Stop early on rows of our own choosing, since scikit-learn's choice fails on a class of one row."""
+    if sample_weight is not None:
+        X = _snapped(X, estimator.max_bins)
     if not (estimator.early_stopping and estimator.validation_fraction):
         estimator.fit(X, y, sample_weight)
         return
@@ -44,6 +46,19 @@ def fit_boosting(estimator: Any, X: Floats, y: Any, sample_weight: Floats | None
     if sample_weight is not None:
         weights = {"sample_weight": sample_weight[~held], "sample_weight_val": sample_weight[held]}
     estimator.fit(X[~held], y[~held], X_val=X[held], y_val=y[held], **weights)
+
+
+def _snapped(X: Floats, n_values: int) -> Floats:
+    """Each column rounded to the nearest of its quantiles, so that it is binned already.
+
+    With weights, scikit-learn sorts a column again for every bin, which takes far longer than the boosting.
+    """
+    snapped = X.copy()
+    for column in snapped.T:
+        if len(np.unique(column)) > n_values:
+            values = np.unique(np.quantile(column, (np.arange(n_values) + 0.5) / n_values, method="nearest"))
+            column[:] = values[np.searchsorted((values[1:] + values[:-1]) / 2, column)]
+    return snapped
 
 
 def size_network(estimator: Any, X: Floats, y: Any) -> dict[str, Any]:

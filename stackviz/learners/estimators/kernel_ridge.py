@@ -2,109 +2,141 @@
 
 Its leave-one-out predictions have a closed form. They choose the penalty and, for classes, the temperature that
 turns scores into probabilities, with no further fit.
+
+It also learns its metric, as recursive feature machines do (Radhakrishnan et al., 2024): a small pilot fit shows
+along which directions the answer changes, and those are stretched while the others shrink.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import cholesky, eigh, solve_triangular
+from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from stackviz.arrays import Floats, Ints, one_hot, thinned
+from stackviz.arrays import Floats, Ints, one_hot
 from stackviz.learners.calibration import best_temperature
-from stackviz.learners.estimators.svm import usual_gamma
-from stackviz.model import Kernel, KernelName, Link, apply, kernel_matrix
+from stackviz.model import Kernel, KernelName, Linear, Link, Scale, ScaleColumns, Step, apply, kernel_matrix
 
-PENALTIES = np.logspace(-2.5, 2, 10)
-MAX_CHECK_ROWS = 1500  # whose leave-one-out errors are computed
+PENALTIES = np.logspace(-3.5, 2, 12)
+MAX_CHECK_ROWS = 1000  # whose leave-one-out errors are computed
+MAX_PILOT_ROWS = 3000
+MAX_PILOT_CENTRES = 150
+MAX_GRADIENT_ROWS = 500
+MAX_ROTATED_COLUMNS = 200  # a wider table's columns are only stretched one by one
+BATCH_ROWS = 2048
 JITTER = 1e-6  # on the centres' kernel matrix, which close centres make singular
 
 
+def usual_centres(n_rows: int) -> int:
+    """How many centres suit a table: more rows support more detail, but each centre costs time on every row."""
+    return int(np.clip(7 * np.sqrt(n_rows), 200, 700))
+
+
 class _Solution(NamedTuple):
-    dual: Floats  # (n_vectors, n_outputs)
-    check_rows: Ints
-    held_out: Floats  # the leave-one-out predictions for those rows, (n_check_rows, n_outputs)
+    kernel: Kernel
+    held_out: Floats  # the leave-one-out predictions for the first rows, (n_check_rows, n_outputs)
 
 
 class _KernelRidge(BaseEstimator):
-    """Scores are `kernel(X * column_scales_, vectors_) @ dual_ + intercept_`.
+    """What the regressor and the classifier share.
 
     Args:
         alpha: The penalty, or "auto" for the one with the least leave-one-out error.
-        kernel: "exponential" or "rbf".
-        gamma_factor: Gamma, as a multiple of the usual.
-        n_centres: The most training rows that serve as centres. With no more rows than this, the fit is exact.
-
-    Attributes:
-        column_scales_: (n_columns,) factors that stretch the columns.
-        vectors_: The centres, stretched already, (n_vectors, n_columns).
-        gamma_: The kernel's gamma.
-        dual_: (n_vectors, n_outputs).
-        intercept_: (n_outputs,).
+        kernel: "rbf" or "exponential".
+        gamma_factor: Gamma, times the columns' total variance.
+        n_centres: The most training rows that serve as centres, or "auto". With no more rows, the fit is exact.
+        metric_rounds: How many pilot fits improve the metric in turn; 0 for plain distances.
     """
 
     def __init__(
         self,
         alpha: float | str = "auto",
-        kernel: KernelName = "exponential",
-        gamma_factor: float = 1.0,
-        n_centres: int = 500,
+        kernel: KernelName = "rbf",
+        gamma_factor: float = 0.2,
+        n_centres: int | str = "auto",
+        metric_rounds: int = 2,
         random_state: int | None = None,
     ) -> None:
         self.alpha = alpha
         self.kernel = kernel
         self.gamma_factor = gamma_factor
         self.n_centres = n_centres
+        self.metric_rounds = metric_rounds
         self.random_state = random_state
 
-    def _fit(self, X: Floats, targets: Floats, weights: Floats) -> _Solution:
-        self.intercept_ = np.average(targets, axis=0, weights=weights)
-        self.column_scales_ = np.ones(X.shape[1])
-        self.gamma_ = self.gamma_factor * usual_gamma(X)
+    def _shuffled(self, X: Floats, y: Any, sample_weight: Floats | None) -> tuple[Floats, Any, Floats]:
+        """The rows in random order, so that the first of them are a fair sample."""
         order = np.random.default_rng(self.random_state).permutation(len(X))
-        self.vectors_ = X[order[: self.n_centres]]
-        solution = self._solve(X, targets - self.intercept_, weights)
-        self.dual_ = solution.dual
-        return solution
+        return X[order], y[order], np.ones(len(X)) if sample_weight is None else sample_weight[order]
 
-    def _solve(self, X: Floats, targets: Floats, weights: Floats) -> _Solution:
-        gram = self._kernel(self.vectors_) + JITTER * np.eye(len(self.vectors_))
-        whitening = solve_triangular(cholesky(gram), np.eye(len(gram)))
+    def _fit(self, X: Floats, targets: Floats, weights: Floats) -> tuple[list[Step], _Solution]:
+        """The steps that stretch the columns, and the fit on the stretched columns."""
+        n_centres = usual_centres(len(X)) if self.n_centres == "auto" else int(self.n_centres)
+        pilot_rows = slice(MAX_PILOT_ROWS)
+        stretches: list[Step] = []
+        for _ in range(self.metric_rounds):
+            sample = apply(stretches, X[pilot_rows])
+            n_pilot_centres = min(n_centres // 2, MAX_PILOT_CENTRES)
+            pilot = self._solve(sample, targets[pilot_rows], weights[pilot_rows], n_pilot_centres)
+            stretches.append(_stretch(pilot.kernel, sample[:MAX_GRADIENT_ROWS]))
+        return stretches, self._solve(apply(stretches, X), targets, weights, n_centres)
+
+    def _solve(self, X: Floats, targets: Floats, weights: Floats, n_centres: int) -> _Solution:
+        """Ridge regression on each row's likeness to the first rows."""
+        centres = X[:n_centres].copy()
+        gamma = self.gamma_factor / (float(X.var(axis=0).sum()) or 1.0)
+        offsets = np.average(targets, axis=0, weights=weights)
         roots = np.sqrt(weights)[:, None]
-        features = self._kernel(X) @ whitening * roots
-        eigenvalues, directions = eigh(features.T @ features, driver="evd")
-        projections = directions.T @ (features.T @ (targets * roots))
-        rows = thinned(np.flatnonzero(weights), MAX_CHECK_ROWS)
-        rotated = features[rows] @ directions
-        solutions = []
-        for alpha in PENALTIES if self.alpha == "auto" else [self.alpha]:
-            shrinkage = 1 / (eigenvalues + alpha)
-            slopes = shrinkage[:, None] * projections
-            leverages = rotated**2 @ shrinkage
-            residuals = (targets[rows] - rotated @ slopes / roots[rows]) / (1 - leverages)[:, None]
-            solutions.append(_Solution(whitening @ (directions @ slopes), rows, targets[rows] - residuals))
-        return min(solutions, key=lambda one: weights[rows] @ ((one.held_out - targets[rows]) ** 2).sum(axis=1))
+        centred = (targets - offsets) * roots
+        products = np.zeros((len(centres), len(centres)))
+        moments = np.zeros((len(centres), targets.shape[1]))
+        for start in reversed(range(0, len(X), BATCH_ROWS)):  # so that the first rows' likeness is left at hand
+            rows = slice(start, start + BATCH_ROWS)
+            likeness = kernel_matrix(self.kernel, gamma, X[rows], centres)
+            likeness *= roots[rows]
+            products += likeness.T @ likeness
+            moments += likeness.T @ centred[rows]
 
-    def _kernel(self, X: Floats) -> Floats:
-        return kernel_matrix(self.kernel, self.gamma_, X, self.vectors_)
+        # In this basis both the squared error and the penalty are diagonal, so every penalty is solved at once.
+        gram = kernel_matrix(self.kernel, gamma, centres, centres) + JITTER * np.eye(len(centres))
+        eigenvalues, basis = eigh(products, gram, driver="gvd", check_finite=False)
+        penalties = PENALTIES if self.alpha == "auto" else np.array([self.alpha])
+        shrinkages = 1 / (np.maximum(eigenvalues, 0) + penalties[:, None])  # (n_penalties, n_centres)
+        slopes = shrinkages[:, :, None] * (basis.T @ moments)
+        checked = likeness[:MAX_CHECK_ROWS] @ basis
+        leverages = shrinkages @ np.square(checked).T
+        check_rows = slice(len(checked))
+        residuals = (centred[check_rows] - checked @ slopes) / np.maximum(1 - leverages, 1e-6)[:, :, None]
+        best = np.square(residuals).sum(axis=(1, 2)).argmin()
+        kernel = Kernel(kernel=self.kernel, gamma=gamma, vectors=centres, slopes=basis @ slopes[best], offsets=offsets)
+        return _Solution(kernel, targets[check_rows] - residuals[best] / roots[check_rows])
 
-    def _step(self, temperature: float) -> Kernel:
-        return Kernel(
-            kernel=self.kernel,
-            gamma=self.gamma_,
-            vectors=self.vectors_,
-            slopes=self.dual_ / temperature,
-            offsets=self.intercept_ / temperature,
-        )
+
+def _stretch(fitted: Kernel, X: Floats) -> Step:
+    """The square root of the mean outer product of a fit's gradients at these rows, shrunk toward its diagonal."""
+    pull = kernel_matrix(fitted.kernel, fitted.gamma, X, fitted.vectors)
+    if fitted.kernel == "exponential":  # its slope is its value over the distance, and undefined at a centre
+        distances = -np.log(np.maximum(pull, 1e-300))
+        pull = np.where(distances > 0.01, pull / np.maximum(distances, 0.01), 0)
+    gradients = np.vstack([(pull * own) @ fitted.vectors - (pull @ own)[:, None] * X for own in fitted.slopes.T])
+    importances = np.square(gradients).sum(axis=0)
+    if not importances.any():
+        return ScaleColumns(factors=np.ones(X.shape[1]))
+    if X.shape[1] > MAX_ROTATED_COLUMNS:
+        return ScaleColumns(factors=np.sqrt(importances / importances.mean()))
+    eigenvalues, directions = eigh(gradients.T @ gradients + np.diag(importances), driver="evd", check_finite=False)
+    lengths = np.sqrt(np.maximum(eigenvalues, 0) / eigenvalues.mean())
+    return Linear(slopes=(directions * lengths) @ directions.T, offsets=np.zeros(X.shape[1]))
 
 
 class KernelRidgeRegressor(RegressorMixin, _KernelRidge):
     """Kernel ridge regression."""
 
     def fit(self, X: Floats, y: Floats, sample_weight: Floats | None = None) -> Self:
-        """Solve for the centres' coefficients."""
-        self._fit(X, y[:, None], np.ones(len(y)) if sample_weight is None else sample_weight)
-        self.steps_ = (self._step(1.0),)
+        """Learn the metric, and solve for the centres' coefficients."""
+        X, y, weights = self._shuffled(X, y, sample_weight)
+        stretches, solution = self._fit(X, y[:, None], weights)
+        self.steps_ = (*stretches, solution.kernel)
         return self
 
     def predict(self, X: Floats) -> Floats:
@@ -116,12 +148,17 @@ class KernelRidgeClassifier(ClassifierMixin, _KernelRidge):
     """Kernel ridge regression on each class's flag. The scores' softmax gives the probabilities."""
 
     def fit(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> Self:
-        """Solve for the centres' coefficients, and fold the temperature into them."""
+        """Learn the metric, solve for the centres' coefficients, and find the temperature."""
         self.classes_ = np.unique(y)
-        weights = np.ones(len(y)) if sample_weight is None else sample_weight
-        _, rows, held_out = self._fit(X, one_hot(y, len(self.classes_)), weights)
-        temperature = best_temperature(held_out + self.intercept_, y[rows], weights[rows])
-        self.steps_ = (self._step(temperature), Link(name="softmax"))
+        X, y, weights = self._shuffled(X, y, sample_weight)
+        is_binary = len(self.classes_) == 2
+        # Of two classes one score is enough: the second's lead over the first.
+        targets = 2.0 * y[:, None] - 1 if is_binary else one_hot(y, len(self.classes_))
+        stretches, (kernel, held_out) = self._fit(X, targets, weights)
+        if is_binary:
+            held_out = np.hstack([np.zeros_like(held_out), held_out])
+        temperature = best_temperature(held_out, y[: len(held_out)], weights[: len(held_out)])
+        self.steps_ = (*stretches, kernel, Scale(factor=1 / temperature), Link(name="softmax"))
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
