@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from stackviz.analysis.threshold import Threshold as Threshold
     from stackviz.data import Dataset as Dataset
     from stackviz.data import load as load
-    from stackviz.engine.estimator import StackingClassifier as StackingClassifier
     from stackviz.engine.progress import Progress as Progress
+    from stackviz.estimators import StackingClassifier as StackingClassifier
+    from stackviz.estimators import StackingRegressor as StackingRegressor
     from stackviz.export.model_file import load_model as load_model
     from stackviz.export.model_file import save_model as save_model
     from stackviz.export.report import report as report
@@ -30,7 +31,8 @@ _HOMES = {
     "Progress": "engine.progress",
     "Result": "analysis.result",
     "Stack": "learners.stack",
-    "StackingClassifier": "engine.estimator",
+    "StackingClassifier": "estimators",
+    "StackingRegressor": "estimators",
     "Study": "study",
     "Threshold": "analysis.threshold",
     "compare": "analysis.compare",

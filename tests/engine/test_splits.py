@@ -4,7 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    PredefinedSplit,
+    ShuffleSplit,
+    StratifiedKFold,
+    TimeSeriesSplit,
+    cross_val_predict,
+)
 from sklearn.tree import DecisionTreeClassifier
 
 import stackviz as sv
@@ -132,6 +141,87 @@ def test_natural_repeats_leave_the_folds_balanced():
         assert np.ptp(counts, axis=1).max() <= 1
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_with_groups_and_time_no_model_sees_the_group_or_the_moment(seed):
+    rng, frame, design = random_case(seed)
+    groups = rng.integers(60, size=len(frame))
+    lifetime = rng.choice([5, 100, 5000])
+    times = rng.integers(300, size=60)[groups] + rng.integers(lifetime, size=len(frame))
+    study = study_of(frame.assign(g=groups, t=times), group="g", time="t", **design)
+    assert_kept_together(study, groups)
+    for known, asked in every_split(study):
+        assert times[known].max() < times[asked].min(initial=times.max() + 1)
+    assert study.but(folds=study.fold_ids).plan.fit_keys == study.plan.fit_keys
+
+
+def units_of(frame):
+    return study_of(frame, group=False, test_size=0).plan.units
+
+
+@pytest.mark.parametrize(("n_copied", "n_copies", "n_columns"), [(20, 25, 5), (5, 100, 2), (2, 250, 3), (200, 4, 1)])
+def test_copies_are_found_whatever_their_number_and_labels(n_copied, n_copies, n_columns):
+    rng = np.random.default_rng(0)
+    origin = np.concatenate([np.arange(500), np.repeat(np.arange(n_copied), n_copies)])
+    frame = numbers(rng.normal(size=(500, n_columns))[origin], rng.integers(2, size=len(origin)))
+    assert units_of(frame).tolist() == origin.tolist()
+
+
+def test_a_pasted_table_of_many_coarse_columns_holds_copies():
+    rng = np.random.default_rng(0)
+    frame = numbers(rng.integers(3, size=(300, 9)), rng.integers(2, size=300))
+    first, second = units_of(pd.concat([frame] * 2, ignore_index=True)).reshape(2, -1)
+    assert first.tolist() == second.tolist()
+
+
+COARSE = {
+    "binary": lambda rng: rng.integers(2, size=(400, 7)),
+    "a few collisions": lambda rng: rng.integers(10, size=(800, 4)),
+    "mostly zero": lambda rng: rng.random((800, 20)) < 0.05,
+    "one column": lambda rng: rng.integers(18, 80, size=(500, 1)),
+    "one-hot": lambda rng: np.hstack([np.eye(8)[rng.integers(8, size=600)] for _ in range(3)]),
+    "redundant": lambda rng: rng.integers(12, size=(600, 2))[:, [0, 0, 0, 1, 1]] * [1, 2, 3, 1, 5],
+}
+
+
+@pytest.mark.parametrize("name", COARSE)
+def test_rows_that_repeat_by_chance_are_split_freely_whatever_their_labels(name):
+    values = COARSE[name](np.random.default_rng(0)).astype(float)
+    frame = numbers(values, values[:, 0] > np.median(values[:, 0]))
+    assert frame.duplicated().any()
+    assert len(set(units_of(frame))) == len(frame)
+
+
+def test_one_common_row_is_shared_out_while_copies_stay_together():
+    frame = pd.concat([blobs(200)] * 3, ignore_index=True)
+    frame.iloc[400:, :4] = 0.0
+    first, second, common = units_of(frame).reshape(3, -1)
+    assert first.tolist() == second.tolist()
+    assert len(set(common)) == 200
+
+
+@pytest.mark.parametrize("splitter", [KFold(4, shuffle=True, random_state=1), StratifiedKFold(3), GroupKFold(4)])
+def test_a_splitter_gives_the_folds(splitter):
+    frame = blobs(120)
+    groups = np.arange(120) // 4 if isinstance(splitter, GroupKFold) else None
+    study = study_of(frame, folds=splitter) if groups is None else study_of(frame.assign(g=groups), "g", folds=splitter)
+    for fold, (_, held) in enumerate(splitter.split(frame, frame.y, groups)):
+        assert np.flatnonzero(study.fold_ids == fold).tolist() == sorted(held)
+
+
+def test_given_folds_that_part_copies_get_a_note():
+    study = study_of(pd.concat([blobs(61)] * 2, ignore_index=True), folds=np.arange(122) % 2)
+    assert "copies of a row on both sides" in study.plan.notes[0]
+
+
+@pytest.mark.parametrize("folds", [3, np.arange(120) % 4 - 1], ids=["drawn", "given"])
+def test_a_model_keeps_the_folds_with_the_test_rows_as_one_more(folds):
+    study = study_of(blobs(120), folds=folds)
+    splits = inner_splits(study.data, study.design, with_test=True)
+    for (train, held), fold in zip(splits, [0, 1, 2, -1], strict=True):
+        assert held.tolist() == np.flatnonzero(study.fold_ids == fold).tolist()
+        assert train.tolist() == np.flatnonzero(study.fold_ids != fold).tolist()
+
+
 @pytest.mark.parametrize("rare", [1, 2, 3, 4])
 @pytest.mark.parametrize(("common", "design"), [(1, {}), (2, {"folds": 2}), (2, {"blend": True, "balanced": True})])
 def test_a_class_of_very_few_rows_runs_with_a_note(rare, common, design):
@@ -188,6 +278,12 @@ def test_a_learner_with_its_own_columns_sees_no_others():
         ({"folds": np.arange(400) % 2, "group": "g"}, "both sides"),
         ({"folds": np.arange(400) % 2, "time": "g"}, "as time does"),
         ({"folds": 10, "time": "g"}, "different times"),
+        ({"folds": TimeSeriesSplit()}, "name the time column"),
+        ({"folds": ShuffleSplit(random_state=0)}, "at most once"),
+        ({"folds": LeaveOneOut()}, "more than 20 folds"),
+        ({"folds": GroupKFold()}, "Name the group column"),
+        ({"folds": KFold(3), "group": "g"}, "both sides"),
+        ({"group": "g", "time": "x0", "folds": 10}, "too few groups"),
         ({"test_size": 1.0}, "share from 0 to 0.9"),
     ],
 )

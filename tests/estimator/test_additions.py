@@ -114,3 +114,17 @@ def test_passthrough_on_mixed_columns():
 def test_wrong_settings_are_named(iris, settings):
     with pytest.raises(sv.SettingError, match=next(iter(settings))):
         sv.StackingClassifier(BAYES, **settings).fit(*iris)
+
+
+def test_an_early_fold_of_one_class_predicts_that_class():
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    y = np.concatenate([np.ones(20, dtype=int), np.arange(60) % 2])
+    stack = sv.StackingClassifier([("lr", LogisticRegression())], cv=TimeSeriesSplit(3)).fit(X, y)
+    assert stack.out_of_fold_.iloc[:20, 0].tolist() == [1.0] * 20
+
+
+def test_weights_reach_the_last_step_of_a_pipeline(iris):
+    X, y = iris
+    weights = np.linspace(0.1, 3, len(y))
+    stack = sv.StackingClassifier([("nb", make_pipeline(GaussianNB()))]).fit(X, y, sample_weight=weights)
+    np.testing.assert_allclose(stack.transform(X), GaussianNB().fit(X, y, weights).predict_proba(X))

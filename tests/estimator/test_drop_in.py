@@ -6,13 +6,15 @@ import pytest
 from scipy import sparse
 from sklearn import config_context, ensemble
 from sklearn.base import clone
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_multilabel_classification
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -116,3 +118,19 @@ def test_a_learners_own_error_comes_through_with_its_name():
         stack.fit(*rows())
     with pytest.raises(ValueError, match="does not implement"):
         clone(stack).set_params(stack_method="decision_function").fit(*rows())
+
+
+@pytest.mark.parametrize("passthrough", [False, True])
+def test_multilabel_targets(passthrough):
+    X, y = make_multilabel_classification(90, n_classes=3, random_state=0)
+    estimators = [("knn", KNeighborsClassifier()), ("ridge", RidgeClassifier())]
+    assert_alike(X, y, estimators, final_estimator=KNeighborsClassifier(), passthrough=passthrough)
+
+
+def test_a_precomputed_kernel():
+    X, y = rows()
+    assert_alike(X.to_numpy() @ X.to_numpy().T, y, [("svm", SVC(kernel="precomputed"))])
+
+
+def test_several_workers():
+    assert_alike(*rows(), learners(), n_jobs=2)
