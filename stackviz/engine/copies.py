@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from stackviz.arrays import Ints
+from stackviz.arrays import Ints, digest
 from stackviz.data import Dataset
 from stackviz.data.notes import count
 from stackviz.engine.design import Copies
@@ -91,8 +91,12 @@ def _repeat_by_chance(distinct: pd.DataFrame, sizes: Ints) -> bool:
     chance = 1.0
     prefix = np.zeros(len(sizes), dtype=np.int64)  # equal for rows that agree in every column so far
     agreeing = all_pairs
+    seen = set()
     for _, column in distinct.items():
         codes, values = pd.factorize(column, use_na_sentinel=False)
+        if len(values) < len(codes) and digest(codes.tobytes()) in seen:
+            continue  # the same column under another name, such as a code and its meaning
+        seen.add(digest(codes.tobytes()))
         prefix = renumbered(prefix * len(values) + codes)
         still_agreeing = pairs_sharing(prefix)
         alone = pairs_sharing(codes) / max(all_pairs, 1)

@@ -33,12 +33,11 @@ class Folds:
     Args:
         ids: Each row's fold id.
         units: Each row's unit. Rows of one unit stay together.
-        strata: What is shared out evenly.
     """
 
     ids: Ints
     units: Ints
-    strata: Ints
+    data: Dataset
     design: Design
 
     @property
@@ -75,7 +74,7 @@ class Folds:
             return [self.ids == fold for fold in np.roll(present, -start)]
         rng = np.random.default_rng(self.design.seed)
         halves = np.full(len(train), -1)
-        halves[train] = splits.stratified_folds(self.units[train], self.strata[train], 2, rng)
+        halves[train] = splits.stratified_folds(self.units[train], _strata(self.data, train), 2, rng)
         return [halves == 0, halves == 1]
 
 
@@ -135,7 +134,6 @@ def make_folds(data: Dataset, design: Design, is_test: Bools | None) -> tuple[Fo
             "Leave one out goes with neither blending nor time order. Give a number of folds, or turn those off."
         )
     units, notes = find_units(data, design.copies)
-    strata = data.task.strata(data.y)
     if isinstance(design.folds, tuple):
         ids = given_folds.checked_ids(design.folds, len(data), is_test)
         times, groups, notes = _followed(data, ids, units, is_test)
@@ -144,15 +142,15 @@ def make_folds(data: Dataset, design: Design, is_test: Bools | None) -> tuple[Fo
         times = data.times
         groups = data.groups
         if times is None:
-            ids = _drawn(units, strata, n_folds, design, is_test)
+            ids = _drawn(data, units, n_folds, design, is_test)
         else:
             ids = _drawn_in_time_order(times, groups, n_folds, design, is_test)
             notes = []
 
     if times is None:
-        folds = Folds(ids, units, strata, design)
+        folds = Folds(ids, units, data, design)
     else:
-        folds = TimeFolds(ids, units, strata, design, times, groups, test_is_given=is_test is not None)
+        folds = TimeFolds(ids, units, data, design, times, groups, test_is_given=is_test is not None)
         notes.append(_time_note(ids, grouped=groups is not None))
     return folds, [*notes, *_shortages(data, folds)]
 
@@ -178,17 +176,22 @@ def _followed(
     return times, groups, notes
 
 
-def _drawn(units: Ints, strata: Ints, n_folds: int, design: Design, is_test: Bools | None) -> Ints:
+def _strata(data: Dataset, rows: Bools) -> Ints:
+    """From these rows alone, or held-out targets would move the edges of the quantile bins."""
+    return data.task.strata(data.y[rows])
+
+
+def _drawn(data: Dataset, units: Ints, n_folds: int, design: Design, is_test: Bools | None) -> Ints:
     rng = np.random.default_rng(design.seed)
     if is_test is None:
-        is_test = splits.hold_out(units, strata, design.test_size, rng)
+        is_test = splits.hold_out(units, data.task.strata(data.y), design.test_size, rng)
     train = ~is_test
     if design.folds == "loo" and train.sum() > MAX_LEFT_OUT:
         raise SettingError(
             f"Leave one out takes up to {MAX_LEFT_OUT} training rows, and there are {train.sum():,}. Use 10 folds."
         )
     ids = np.full(len(units), TEST)
-    ids[train] = splits.stratified_folds(units[train], strata[train], n_folds, rng)
+    ids[train] = splits.stratified_folds(units[train], _strata(data, train), n_folds, rng)
     return ids
 
 
@@ -224,7 +227,7 @@ def _shortages(data: Dataset, folds: Folds) -> list[str]:
     """Notes on what the table is too small for."""
     notes = []
     if data.task == "classification":
-        counts = np.bincount(folds.strata[folds.ids != TEST], minlength=len(data.classes))
+        counts = np.bincount(data.y[folds.ids != TEST], minlength=len(data.classes))
         rare = [f"{data.classes[code]} ({counts[code]})" for code in np.flatnonzero(counts < folds.n_folds)]
         if rare:
             notes.append(

@@ -35,8 +35,7 @@ def plain_folds(folds: Any, data: Dataset) -> Any:
 def _ids_from_splitter(splitter: Any, data: Dataset) -> Ints:
     """The splitter sees every row but those of a test table, and for regression the target's own values."""
     name = type(splitter).__name__
-    is_test = getattr(data, "is_test", None)
-    rows = np.arange(len(data)) if is_test is None else np.flatnonzero(~is_test)
+    rows = np.arange(len(data)) if data.is_test is None else np.flatnonzero(~data.is_test)
     groups = None if data.groups is None else data.groups[rows]
     try:
         with warnings.catch_warnings():

@@ -125,9 +125,8 @@ class Plan:
 
 def make_plan(data: Dataset, design: Design) -> Plan:
     """Split the rows as the design says, and list the fits that nested cross-validation needs."""
-    is_test = _test_table_rows(data)
-    folds, notes = make_folds(data, design, is_test)
-    if is_test is not None:
+    folds, notes = make_folds(data, design, data.is_test)
+    if data.is_test is not None:
         notes += _overlaps(folds)
     to_predict: dict[bytes, Bools] = {}  # by training rows
     places: dict[bytes, int] = {}
@@ -157,7 +156,7 @@ def inner_splits(data: Dataset, design: Design, with_test: bool) -> list[tuple[I
     Args:
         with_test: Whether to use the test rows too. They are then one more fold, the last.
     """
-    folds, _ = make_folds(data, design, _test_table_rows(data))
+    folds, _ = make_folds(data, design, data.is_test)
     if with_test:
         folds = _with_test_rows(data, folds)
     train, _ = folds.final()
@@ -174,11 +173,6 @@ def _with_test_rows(data: Dataset, folds: Folds) -> Folds:
     if is_given or (is_test.mean() <= MAX_TEST_FOLD and not _overlaps(folds)):
         return replace(folds, ids=np.where(is_test, folds.n_folds, folds.ids), design=design)
     return make_folds(data, design.but(test_size=0), is_test=None)[0]
-
-
-def _test_table_rows(data: Dataset) -> Bools | None:
-    is_test = getattr(data, "is_test", None)
-    return is_test if is_test is not None and is_test.any() else None
 
 
 def _overlaps(folds: Folds) -> list[str]:

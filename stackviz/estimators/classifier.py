@@ -103,6 +103,8 @@ class StackingClassifier(BaseStacking, ensemble.StackingClassifier):
         super()._check_settings()
         if self.features not in ("probabilities", "labels"):
             raise SettingError(f"features must be 'probabilities' or 'labels'; got {self.features!r}.")
+        if self.stack_method != "auto":
+            self._methods()  # which refuses a learner without that method, before any work
 
     def _is_multilabel(self) -> bool:
         return isinstance(getattr(self, "classes_", None), list)

@@ -186,7 +186,7 @@ COARSE = {
 @pytest.mark.parametrize("name", COARSE)
 def test_rows_that_repeat_by_chance_are_split_freely_whatever_their_labels(name):
     values = COARSE[name](np.random.default_rng(0)).astype(float)
-    frame = numbers(values, values[:, 0] > np.median(values[:, 0]))
+    frame = numbers(values, values[:, 0] > values[:, 0].mean())
     assert frame.duplicated().any()
     assert len(set(units_of(frame))) == len(frame)
 
@@ -220,6 +220,30 @@ def test_a_model_keeps_the_folds_with_the_test_rows_as_one_more(folds):
     for (train, held), fold in zip(splits, [0, 1, 2, -1], strict=True):
         assert held.tolist() == np.flatnonzero(study.fold_ids == fold).tolist()
         assert train.tolist() == np.flatnonzero(study.fold_ids != fold).tolist()
+
+
+def with_test_table(train, test, **roles):
+    return sv.Study(sv.load(train, "y", test=test, **roles), n_jobs=1)
+
+
+@pytest.mark.parametrize("roles", [{}, {"group": "g"}, {"time": "t"}, {"group": "g", "time": "t"}], ids=str)
+def test_a_test_table_is_the_test_set(roles):
+    frame = blobs(300).assign(g=np.arange(300) // 5 * 3, t=np.arange(300) / 2)
+    study = with_test_table(frame[:240], frame[240:], **roles)
+    assert (study.fold_ids == -1).tolist() == [False] * 240 + [True] * 60
+    assert max(unpacked(rows.train).max() for rows in study.plan.fits) == 239
+    assert_kept_together(study, frame.g.to_numpy() if "group" in roles else np.arange(300))
+    assert not any("optimistic" in note for note in study.plan.notes)
+    assert study.but(folds=study.fold_ids.to_numpy()[:240]).plan.fit_keys == study.plan.fit_keys
+
+
+@pytest.mark.parametrize(("roles", "message"), [({"group": "g"}, "shares groups"), ({"time": "g"}, "not all later")])
+def test_a_test_table_that_overlaps_gets_a_note_and_is_no_fold_of_the_model(roles, message):
+    frame = blobs(300).assign(g=np.arange(300) % 40)
+    study = with_test_table(frame[:240], frame[240:], **roles)
+    assert any(message in note for note in study.plan.notes)
+    for train, held in inner_splits(study.data, study.design, with_test=True):
+        assert not set(frame.g[train]) & set(frame.g[held])
 
 
 @pytest.mark.parametrize("rare", [1, 2, 3, 4])
