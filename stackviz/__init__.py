@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from stackviz.export.model_file import load_model as load_model
     from stackviz.export.model_file import save_model as save_model
     from stackviz.export.report import report as report
+    from stackviz.learners.registry import register as register
     from stackviz.learners.stack import Learner as Learner
     from stackviz.learners.stack import Stack as Stack
     from stackviz.study import Study as Study
@@ -38,6 +39,7 @@ _HOMES = {
     "compare": "analysis.compare",
     "load": "data",
     "load_model": "export.model_file",
+    "register": "learners.registry",
     "report": "export.report",
     "save_model": "export.model_file",
 }
