@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from stackviz.analysis import contribution, curves, diversity, held_out, mistakes, residuals, scores
+from stackviz.analysis import contribution, curves, diversity, held_out, mistakes, residuals, scores, segments
 from stackviz.analysis.coverage import LEVELS, interval_coverage
 from stackviz.analysis.diversity import Ambiguity
 from stackviz.analysis.intervals import Interval
@@ -184,6 +184,27 @@ class Result(Predictions):
     def trace(self, row: Hashable) -> Trace:
         """The way through the stack of the row with this index label, with the meta learner's arithmetic."""
         return trace(self, row)
+
+    def segments(self, column: str, threshold: float | None = None) -> pd.DataFrame:
+        """Scores for each level or range of any column, ignored ones included.
+
+        The columns are `rows`; the scores of the `stack` and of the `best` single learner; and the paired `gain`
+        with its `low` and `high`. Of two classes it also counts the `positives`, and those `found` at `threshold`.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("penguins"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> list(result.segments("island").index)
+        ['Biscoe', 'Dream', 'Torgersen']
+        """
+        return segments.segments(self, column, threshold)
+
+    def weak_segments(self, threshold: float | None = None) -> pd.DataFrame:
+        """Up to five segments where the stack fails more often than noise can explain, the surest first.
+
+        Each row has the `column` and `segment`, the `kind` of failure, its `rows` and `failures`, their `rate` there
+        and `elsewhere`, and a `sentence`. Of two classes, a row is positive from `threshold` if one is given.
+        """
+        return segments.weak_segments(self, threshold)
 
     # Curves and thresholds
 
