@@ -89,7 +89,7 @@ def _repeat_by_chance(distinct: pd.DataFrame, sizes: Ints) -> bool:
     observed = (same_row - n_rows) / (n_rows * (n_rows - 1))
     enough = min(1 / n_rows, observed / MAX_EXCESS)  # at 1 / n_rows, a typical row has an equal by chance
     chance = 1.0
-    prefix = np.zeros(len(sizes), dtype=np.int64)  # equal for rows that agree in every column so far
+    prefix: Ints = np.zeros(len(sizes), dtype=np.int64)  # equal for rows that agree in every column so far
     agreeing = all_pairs
     seen = set()
     for _, column in distinct.items():

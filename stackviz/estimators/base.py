@@ -66,7 +66,7 @@ class BaseStacking(TransformerMixin, BaseEstimator):
             for learner in self._learners().values():
                 check_is_fitted(learner)
             self._models = [[learner] for learner in self._learners().values()]
-            rows = np.arange(len(y))
+            rows: Ints = np.arange(len(y))
             blocks = self._blocks(X)
         else:
             rows, blocks = self._cross_fit(X, y, metadata)
@@ -154,7 +154,7 @@ class BaseStacking(TransformerMixin, BaseEstimator):
 
     def _splitter(self, grouped: bool) -> Any:
         if grouped and (self.cv is None or isinstance(self.cv, int | np.integer)):
-            return self._group_splitter(self.cv or 5)
+            return self._group_splitter(int(self.cv or 5))
         return self.cv
 
     def _splits(self, X: Any, y: Any, metadata: Metadata) -> Splits:

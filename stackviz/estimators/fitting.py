@@ -42,4 +42,4 @@ def fit_copy(name: str, estimator: Any, X: Any, y: Any, metadata: Mapping[str, A
 def _is_by_row(value: Any, n_rows: int) -> bool:
     if isinstance(value, list | tuple):
         return len(value) == n_rows
-    return np.shape(value)[:1] == (n_rows,)
+    return bool(np.shape(value)[:1] == (n_rows,))

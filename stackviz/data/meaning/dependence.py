@@ -6,6 +6,7 @@ it would flatter the scores. docs/splits.md gives the rules.
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from stackviz.data.meaning import inflation, split_names
 from stackviz.data.meaning.inflation import MIN_RECOGNISED, ONE_TARGET
 from stackviz.data.notes import Note, quoted
 from stackviz.data.options import FEATURE_ROLES
-from stackviz.data.schema import Column
+from stackviz.data.schema import Column, Schema
 
 MIN_ROWS = 40
 MIN_GROUPS = 8  # enough for five folds and a test set
@@ -50,8 +51,7 @@ class _Table:
 
     def __init__(self, data: Dataset) -> None:
         self.data = data
-        is_test = getattr(data, "is_test", None)
-        self.rows = np.arange(len(data)) if is_test is None else np.flatnonzero(~is_test)
+        self.rows = np.arange(len(data) - data.n_test_rows)
         measured = [column.name for column in data.schema.features if column.role in ("number", "category")]
         self.features = [measured[at] for at in thinned(np.arange(len(measured)), inflation.MAX_COLUMNS)]
 
@@ -225,7 +225,7 @@ def _check_time(table: _Table, column: Column, groups: Ints | None) -> float:
 def _calendar(dates: pd.Series) -> Floats:
     """The hour, weekday and month, one-hot, each only if the dates go round its cycle often enough to learn it."""
     days = (dates.max() - dates.min()).days
-    columns = [np.zeros((len(dates), 0))]
+    columns: list[Floats] = [np.zeros((len(dates), 0))]
     if days >= 14:
         columns.append(one_hot(dates.dt.hour.to_numpy(), 24))
     if days >= 8 * 7:
@@ -255,6 +255,6 @@ def _split_by_time(data: Dataset, time: Column) -> Dataset:
     return _with(data, Note(text, "time", columns=[time.name]), time=time.name)
 
 
-def _with(data: Dataset, note: Note, **changes: object) -> Dataset:
-    fields = {name: getattr(data.schema, name) for name in type(data.schema).model_fields}
-    return replace(data, schema=type(data.schema)(**fields | changes), notes=(note, *data.notes))
+def _with(data: Dataset, note: Note, **changes: Any) -> Dataset:
+    fields = {name: getattr(data.schema, name) for name in Schema.model_fields}  # a copy would keep cached features
+    return replace(data, schema=Schema(**fields | changes), notes=(note, *data.notes))

@@ -90,7 +90,7 @@ class Glimpse:
 
 def embed(features: pd.DataFrame) -> tuple[Floats, NDArray[np.object_]]:
     """Numbers and categories as a matrix in which distances make sense, and the column that each part comes from."""
-    parts = [np.zeros((len(features), 0))]
+    parts: list[Floats] = [np.zeros((len(features), 0))]
     sources = []
     for name, column in features.items():
         if isinstance(column.dtype, pd.CategoricalDtype):
@@ -173,7 +173,7 @@ def windows(times: Floats, rng: np.random.Generator) -> Ints:
     rows = rng.permutation(np.flatnonzero(~np.isnan(times)))
     rows = rows[np.argsort(times[rows], kind="stable")]
     runs = np.arange(len(rows)) // WINDOW
-    return rows[np.isin(runs, thinned(np.unique(runs), MAX_ROWS // WINDOW))]
+    return np.asarray(rows[np.isin(runs, thinned(np.unique(runs), MAX_ROWS // WINDOW))])
 
 
 def _honest_predictions(sample: Sample, distances: Floats, parts: Ints) -> list[Floats]:
@@ -198,7 +198,7 @@ def _honest_predictions(sample: Sample, distances: Floats, parts: Ints) -> list[
 def _gain(Y: Floats, honest: list[Floats], mates: list[Floats]) -> float:
     """The share of the target's variance that only the mates explain, or 0 if it is small or could be chance."""
     residuals = Y - _fitted_from(honest, Y)
-    news = [mate - _fitted_from(honest, mate) for mate in mates]
+    news: list[Floats] = [mate - _fitted_from(honest, mate) for mate in mates]
     added = _fitted_from(news, residuals)
     agreement = (added * residuals).sum(axis=1)
     gain = agreement.sum()
