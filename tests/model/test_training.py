@@ -38,7 +38,6 @@ def frame():
 
 @pytest.fixture
 def study(frame):
-    FITS.clear()
     return sv.Study(sv.load(frame, "y"), folds=3, n_jobs=1)
 
 
@@ -55,8 +54,10 @@ def test_the_meta_learner_trains_on_the_given_folds_and_the_test_rows(frame):
     np.testing.assert_allclose(model.predict_proba(X), LogisticRegression().fit(held_out, y).predict_proba(refitted))
 
 
-def test_after_a_run_only_learners_with_a_weight_are_trained_and_once(study, frame):
-    stack = sv.Stack([("good", Counted()), ("bad", Backwards())])
+def test_after_a_run_only_learners_with_a_weight_are_trained_and_once(frame):
+    frame = frame.assign(a=frame.a + 8 * frame.y)  # so plain that no share of a wrong learner can help
+    study = sv.Study(sv.load(frame, "y"), folds=3, n_jobs=1)
+    stack = sv.Stack([("good", Counted()), ("bad", Backwards())], meta="greedy")
     study.run(stack)
     FITS.clear()
     model = study.fit(stack)
