@@ -8,7 +8,7 @@ from pathlib import Path
 import joblib
 import psutil
 
-from benchmarks import automl, dashboard, estimates, reading, scale, searching, speed, tour
+from benchmarks import automl, dashboard, estimates, models, reading, scale, searching, speed, tour
 from benchmarks.measuring import Bench, Figure, Row, Skipped, timed, warm_up
 
 # To add a benchmark, write a function from a `Bench` to `Figures` and name it here.
@@ -23,6 +23,9 @@ ROWS: dict[str, Row] = {
     "led24": searching.led24,
     "subsets": searching.subsets,
     "estimate": estimates.estimates,
+    "predicting": models.predicting,
+    "refit": models.refit,
+    "coverage": models.coverage,
     "tour": tour.tour,
 }
 
@@ -32,11 +35,12 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
     parser.add_argument("--data", type=Path, metavar="DIR", help="a folder of real tables")
     parser.add_argument("--autogluon", type=Path, metavar="PYTHON", help="an interpreter that has AutoGluon")
+    parser.add_argument("--released", type=Path, metavar="DIR", help="a checkout of stackviz 0.1.0")
     parser.add_argument("--repeats", type=int, default=3, metavar="N", help="runs behind each median (default: 3)")
     chosen = parser.parse_args()
     if unknown := [name for name in chosen.rows if name not in ROWS]:
         parser.error(f"there is no row {unknown[0]!r}; choose from {', '.join(ROWS)}")
-    bench = Bench(chosen.data, chosen.autogluon, chosen.repeats)
+    bench = Bench(chosen.data, chosen.autogluon, chosen.repeats, chosen.released)
 
     memory = psutil.virtual_memory().total / 1e9
     print(f"{joblib.cpu_count()} cores ({platform.machine()}), {memory:.0f} GB, Python {platform.python_version()}\n")

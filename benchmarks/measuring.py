@@ -21,6 +21,7 @@ class Bench:
     data: Path | None = None
     autogluon: Path | None = None
     repeats: int = 3
+    released: Path | None = None
 
     def seconds(self, *works: Callable[[], object]) -> list[float]:
         """The median time of each. They take turns, so that a busy spell slows all alike."""

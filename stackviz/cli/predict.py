@@ -20,7 +20,7 @@ def main(arguments: Namespace) -> None:
     format_ = table_format(str(arguments.output or "csv"))
     scored = _scored(arguments)
     page = Page(errors=True)
-    file = table_file(scored.table, format_)
+    file = table_file(scored.table, format_, exact=arguments.submission)
     if arguments.output is None:
         sys.stdout.buffer.write(file.content)
         sys.stdout.flush()

@@ -53,7 +53,7 @@ def learn_intervals(features: pd.DataFrame, y: Floats, predictions: Floats) -> I
     preparer, columns = _prepared(features.take(rows), log_errors)
     knots = np.quantile(predictions, np.linspace(0, 1, N_KNOTS))
     log_size, left_out = _ridge(error_features(predictions, knots, columns), log_errors)
-    limits = Clip(low=np.quantile(left_out, 0.01), high=left_out.max())
+    limits = Clip(low=float(np.quantile(left_out, 0.01)), high=left_out.max())
     return Intervals(
         preparer=preparer,
         knots=knots,

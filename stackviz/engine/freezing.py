@@ -14,7 +14,7 @@ from stackviz.engine.meta_learners import (
 )
 from stackviz.engine.trained import Model, RawOutput
 from stackviz.learners.resolved import ResolvedLearner
-from stackviz.model import Combiner, Live, Step
+from stackviz.model import Live, Step
 from stackviz.model.converting import as_data
 from stackviz.model.stack import FrozenLearner, Layer
 
@@ -31,8 +31,8 @@ def freeze_learner(model: Model, learner: ResolvedLearner) -> FrozenLearner:
     return FrozenLearner(columns=model.columns, preparer=preparer, steps=steps)
 
 
-def freeze_meta(trained: TrainedMeta, meta: MetaLearner) -> Combiner | FrozenLearner | Layer:
-    """What training `meta` gave, as data."""
+def freeze_meta(trained: TrainedMeta, meta: MetaLearner) -> Any:
+    """What training `meta` gave, as data: a `Combiner`, a `FrozenLearner` or a `Layer`."""
     if isinstance(trained, TrainedCombiner):
         return trained.combiner.frozen
     if isinstance(trained, TrainedLearnerMeta) and isinstance(meta, LearnerMeta):

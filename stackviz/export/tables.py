@@ -38,10 +38,16 @@ class TableFile:
 
     content: bytes = field(repr=False)
     n_guarded: int = 0
+    n_unguarded: int = 0  # cells that needed one, in a file that had to be exact
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What the user should know of this file."""
+        if self.n_unguarded:
+            return (
+                f"The CSV is written exactly, so a spreadsheet could run {count(self.n_unguarded, 'cell')} as a "
+                "formula. To look at it there, write Excel.",
+            )
         if not self.n_guarded:
             return ()
         return (
@@ -60,13 +66,14 @@ def table_format(name: str) -> TableFormat:
     return "parquet" if word in ("parquet", "pq") else "csv"
 
 
-def table_file(frame: pd.DataFrame, name: str = "csv", *, index: bool = False) -> TableFile:
+def table_file(frame: pd.DataFrame, name: str = "csv", *, index: bool = False, exact: bool = False) -> TableFile:
     """The table as a file that stackviz reads back to the same values.
 
     Args:
         frame: The table. It is not changed.
         name: "csv", "excel" or "parquet", or the name of a file, whose suffix decides.
         index: Whether the index comes first, as columns.
+        exact: Whether a CSV is for a program, such as a competition's scorer: no apostrophes, no byte-order mark.
 
     Raises:
         SettingError: If the format is not written, or the table is too large for Excel.
@@ -80,7 +87,7 @@ def table_file(frame: pd.DataFrame, name: str = "csv", *, index: bool = False) -
         names = ["" if level is None else str(level) for level in frame.index.names] + names
         frame = frame.set_axis(range(frame.shape[1]), axis="columns").reset_index(allow_duplicates=True)
     frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
-    writers = {"csv": _csv, "xlsx": _excel, "parquet": _parquet}
+    writers = {"csv": _exact_csv if exact else _csv, "xlsx": _excel, "parquet": _parquet}
     return writers[table_format(name)](frame)
 
 
@@ -93,12 +100,23 @@ def _csv(frame: pd.DataFrame) -> TableFile:
             guarded = [guard(cell) if isinstance(cell, str) else cell for cell in cells]
             n_guarded += sum(isinstance(old, str) and old != new for old, new in zip(cells, guarded, strict=True))
             safe.isetitem(at, pd.Series(guarded, dtype=object))
-    # By default pandas would take a wide table 20 rows at a time.
-    text: str = safe.to_csv(index=False, chunksize=2000, lineterminator="\n")
-    if "\r" in text:  # the writer quotes a carriage return only if lines end in one, and a bare one starts a row
-        text = safe.to_csv(index=False, chunksize=2000, lineterminator="\r\n")
+    text = _csv_text(safe)
     mark = b"" if text.isascii() else codecs.BOM_UTF8  # without it, Excel on Windows garbles accents
     return TableFile(mark + text.encode(errors="backslashreplace"), n_guarded)
+
+
+def _exact_csv(frame: pd.DataFrame) -> TableFile:
+    cells = (*frame.columns, *frame.select_dtypes(exclude="number").to_numpy().flat)
+    n_unguarded = sum(isinstance(cell, str) and guard(cell) != cell for cell in cells)
+    return TableFile(_csv_text(frame).encode(errors="backslashreplace"), n_unguarded=n_unguarded)
+
+
+def _csv_text(frame: pd.DataFrame) -> str:
+    # By default pandas would take a wide table 20 rows at a time.
+    text: str = frame.to_csv(index=False, chunksize=2000, lineterminator="\n")
+    if "\r" in text:  # the writer quotes a carriage return only if lines end in one, and a bare one starts a row
+        text = frame.to_csv(index=False, chunksize=2000, lineterminator="\r\n")
+    return text
 
 
 def _parquet(frame: pd.DataFrame) -> TableFile:

@@ -118,7 +118,7 @@ class _Conversion:
     def _learner(self, model: Any, is_own: bool) -> FrozenLearner:
         require(model.method is None, "a learner names a method to call")
         if model.estimator is None:
-            steps: Steps = (Constant(values=np.ones(len(model.present))),)
+            steps: Any = (Constant(values=np.ones(len(model.present))),)
         else:
             steps = self._own_steps(model) if is_own else _catalogue_steps(model)
         if model.tilt is not None:

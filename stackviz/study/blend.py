@@ -1,6 +1,7 @@
 """A model that is only a combiner, over columns that hold predictions from elsewhere."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from stackviz.data import Column, Schema
 from stackviz.errors import SettingError
@@ -49,9 +50,12 @@ def blend_model(
         positive=task.positive if isinstance(task, Classification) else 0,
     )
     steps = (Link(name="complement"), Link(name="normalise")) if classifies else ()
-    learners = {name: (FrozenLearner(columns=tuple(own), steps=steps),) for name, own in columns.items()}
+    meta: Any = combiner
+    learners: dict[str, tuple[FrozenLearner, ...]] = {
+        name: (FrozenLearner(columns=tuple(own), steps=steps),) for name, own in columns.items()
+    }
     try:
-        trained = Layer(learners=learners, features=features, meta=combiner)
+        trained = Layer(learners=learners, features=features, meta=meta)
         trained.check(dict.fromkeys(names, "number"), task.n_outputs)
     except ValueError as error:
         raise SettingError(f"The columns do not fit the combiner and the task: {error}.") from None

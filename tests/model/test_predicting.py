@@ -129,20 +129,23 @@ def test_a_coarse_training_table_is_still_known_where_chance_cannot_explain_it()
 
 @pytest.fixture
 def test_file(frame, tmp_path):
-    rows = frame.head(4).drop(columns="sex")
-    rows.insert(2, "bird_id", ["007", "1.50", "12345678901234567890", "1e3"])
+    rows = frame.head(7).drop(columns="sex")
+    rows.insert(2, "bird_id", ["007", "1.50", "12345678901234567890", "1e3", "@ann", "Zoë", "NA"])
     rows.to_csv(tmp_path / "test.csv", index=False)
     return tmp_path / "test.csv"
 
 
-def test_a_submission_has_the_identifier_as_written(model, test_file, tmp_path):
+def test_a_submission_has_the_identifier_as_written(model, test_file, tmp_path, capsys):
     sv.save_model(model, tmp_path / "model")
     main(["predict", str(tmp_path / "model"), str(test_file), "--submission", "-o", str(tmp_path / "out.csv")])
     lines = [
         f"{name},{sex}"
-        for name, sex in zip(pd.read_csv(test_file, dtype=str).bird_id, model.predict(test_file), strict=True)
+        for name, sex in zip(
+            pd.read_csv(test_file, dtype=str, na_filter=False).bird_id, model.predict(test_file), strict=True
+        )
     ]
-    assert (tmp_path / "out.csv").read_text().splitlines() == ["bird_id,sex", *lines]
+    assert (tmp_path / "out.csv").read_text("utf-8").splitlines() == ["bird_id,sex", *lines]
+    assert "could run 1 cell" in capsys.readouterr().err
 
 
 def test_a_submission_of_probabilities_and_a_named_identifier(model, test_file, frame):
