@@ -17,8 +17,12 @@ MAX_KEPT = 12  # finished jobs, whose answers hold memory
 
 @dataclass(eq=False)
 class Job:
+    """One piece of work, on its own thread. It ends with an `answer`, an `error`, or `cancelled`."""
+
     key: Hashable
     label: str
+    source: str = ""  # the dataset that it works on
+    topic: str = ""  # what kind of work it is, such as "run" or "sweep"
     progress: Progress = field(default_factory=Progress)
     started: float = field(default_factory=monotonic)
     answer: Any = None  # while it runs, the best so far, if the work has such a thing
@@ -28,10 +32,17 @@ class Job:
 
     @property
     def running(self) -> bool:
+        """Whether it has yet to end."""
         return not self._ended.is_set()
 
     @property
+    def succeeded(self) -> bool:
+        """Whether it has ended with its answer."""
+        return not (self.running or self.error or self.cancelled)
+
+    @property
     def seconds(self) -> float:
+        """The time since it started."""
         return monotonic() - self.started
 
     def wait(self, seconds: float) -> bool:
@@ -39,9 +50,11 @@ class Job:
         return self._ended.wait(max(seconds, 0))
 
     def cancel(self) -> None:
+        """Ask it to stop, without waiting for that."""
         self.progress.cancel()
 
     def perform(self, work: Callable[["Job"], Any]) -> None:
+        """Do the work on this thread, and keep how it ended."""
         try:
             self.answer = work(self)
         except CancelledError:
@@ -52,6 +65,8 @@ class Job:
             logging.getLogger(__name__).exception("A job failed")
             self.error = f"Something went wrong in stackviz ({type(error).__name__}). The server's log has details."
         self._ended.set()
+        if self.seconds > 2:  # the server does not collect after each click, and a pause now goes unnoticed
+            gc.collect()
 
 
 class Jobs:
@@ -62,38 +77,40 @@ class Jobs:
         self._lock = Lock()
 
     def get(self, key: Hashable) -> Job | None:
+        """The job under this key, running or ended."""
         return self._jobs.get(key)
 
-    def start(self, key: Hashable, label: str, work: Callable[[Job], Any]) -> Job:
+    def all(self) -> list[Job]:
+        """Every job that is kept, oldest first."""
+        with self._lock:
+            return list(self._jobs.values())
+
+    def start(self, key: Hashable, label: str, work: Callable[[Job], Any], source: str = "", topic: str = "") -> Job:
         """Start the work, unless the same is already running."""
         with self._lock:
             if (job := self._jobs.get(key)) and job.running:
                 return job
-            if sum(job.running for job in self._jobs.values()) >= MAX_RUNNING:
+            ended = [job for job in self._jobs.values() if not job.running]
+            if len(self._jobs) - len(ended) >= MAX_RUNNING:
                 raise SettingError(f"{MAX_RUNNING} jobs are running already. Cancel one, or wait for it.")
-            for old in [old for old, job in self._jobs.items() if not job.running][:-MAX_KEPT]:
-                del self._jobs[old]
+            for old in ended[:-MAX_KEPT]:
+                del self._jobs[old.key]
             self._jobs.pop(key, None)
-            self._jobs[key] = job = Job(key, label)
-        Thread(target=_perform, args=(job, work), daemon=True, name="stackviz-job").start()
+            job = self._jobs[key] = Job(key, label, source, topic)
+        Thread(target=job.perform, args=(work,), daemon=True, name="stackviz-job").start()
         return job
 
     def forget(self, job: Job) -> None:
+        """Let go of a job and its answer."""
         with self._lock:
             if self._jobs.get(job.key) is job:
                 del self._jobs[job.key]
 
-    def close(self) -> None:
-        """Cancel everything, and drop every answer."""
-        with self._lock:
-            jobs, self._jobs = list(self._jobs.values()), {}
+    def close(self, source: str | None = None) -> None:
+        """Cancel the jobs on one dataset, or else all jobs, and drop their answers."""
+        jobs = [job for job in self.all() if source in (None, job.source)]
         for job in jobs:
             job.cancel()
+            self.forget(job)
         for job in jobs:
             job.wait(2)
-
-
-def _perform(job: Job, work: Callable[[Job], Any]) -> None:
-    job.perform(work)
-    if job.seconds > 2:  # the server does not collect after each click, and a pause after long work goes unnoticed
-        gc.collect()

@@ -17,6 +17,7 @@ METADATA = b"stackviz"
 
 
 def describe_dataset(data: Dataset) -> dict[str, Any]:
+    """All of a dataset but its table."""
     return {
         "name": data.name,
         "schema": data.schema.model_dump(),
@@ -27,12 +28,17 @@ def describe_dataset(data: Dataset) -> dict[str, Any]:
 
 
 def write_dataset(data: Dataset) -> bytes:
+    """The typed table, with its index."""
     return _write(pa.Table.from_pandas(data.frame, nthreads=1), describe_dataset(data), compression="zstd")
 
 
 def read_dataset(content: bytes) -> Dataset:
+    """The inverse of `write_dataset`."""
     table, about = _read(content)
-    schema, options = Schema(**about["schema"]), Options(**about["options"])
+    schema = Schema(**about["schema"])
+    options = Options(**about["options"])
+    if "note_details" not in about:  # 0.1.0 wrote it, which never guessed a split
+        options = options.model_copy(update={"group": options.group or False, "time": options.time or False})
     return Dataset(about["name"], table.to_pandas(), schema, _notes(about, schema), options)
 
 
@@ -73,6 +79,7 @@ def write_plan(plan: Plan) -> bytes:
 
 
 def read_plan(content: bytes) -> Plan:
+    """The inverse of `write_plan`."""
     table, about = _read(content)
     row_sets = table["row_sets"][0].as_py()
     *outer, final = (
@@ -111,6 +118,7 @@ def write_fits(fits: Sequence[Fit], identity: str) -> bytes:
 
 
 def read_fits(content: bytes) -> tuple[tuple[Fit, ...], str]:
+    """The inverse of `write_fits`."""
     table, about = _read(content)
     stacked = np.column_stack([column.to_numpy() for column in table.columns])
     parts = np.split(stacked, np.cumsum([one["rows"] for one in about["fits"]])[:-1])

@@ -1,143 +1,110 @@
-"""The uploads and experiments of one user, kept across restarts."""
+"""The uploads, experiments and explorations of one user, kept across restarts."""
 
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from contextlib import suppress
-from os import PathLike
+from typing import Any
 
 from stackviz.analysis.result import Result
 from stackviz.arrays import digest
-from stackviz.data import BUILTINS, Upload
-from stackviz.engine.cache import FitCache
 from stackviz.errors import SettingError
-from stackviz.folders import workspace_folder
 from stackviz.learners.stack import STACK
 from stackviz.study.spec import Spec
 from stackviz.workspace import results
-from stackviz.workspace.records import Experiment, StoredSource
-from stackviz.workspace.store import QuotaError, Store, WorkspaceError
+from stackviz.workspace.records import Attachment, Experiment, SavedExploration
+from stackviz.workspace.sources import Sources
+from stackviz.workspace.store import WorkspaceError
+from stackviz.workspace.trash import Ids
 
-UNDO_DAYS = 7
-LONGEST_NAME, LONGEST_NOTE = 200, 10_000  # characters
-CACHE = "stackviz-cache"
-CACHE_BYTES = 2e9
-NO_SOURCE = "This dataset is not in the workspace. It may have been deleted."
+MAX_NAME = 200  # characters
+MAX_NOTE = 10_000
 NO_EXPERIMENT = "There is no such experiment in this workspace. It may have been deleted."
+NO_EXPLORATION = "This sweep, study or search is not in the workspace. It may have been deleted."
 
 
-class Workspace:
+class Workspace(Sources):
     """A folder of saved work, which any number of threads and processes may use at once.
 
-    With no `folder` it is in the user's data folder. `quota_bytes` caps what is saved, and the cache may take
-    half as much again. `memory_bytes` caps the fits held in memory.
+    Args:
+        folder: By default, stackviz's own in the user's data folder.
+        quota_bytes: A cap on what is saved. The cache may take half as much again.
+        memory_bytes: A cap on the fits held in memory.
     """
 
-    def __init__(
-        self, folder: str | PathLike[str] | None = None, quota_bytes: float | None = None, memory_bytes: float = 0
-    ) -> None:
-        self.folder = workspace_folder(folder)
-        self._store = Store(self.folder, quota_bytes)
-        self.cache = FitCache(self.folder / CACHE, quota_bytes / 2 if quota_bytes else CACHE_BYTES, memory_bytes)
-        with suppress(WorkspaceError):  # a full or read-only disk must not keep anyone from reading
-            self._purge(UNDO_DAYS)
-
-    def add_upload(self, upload: Upload) -> str:
-        """Keep a file, and give its source id. The same name and content give the same id."""
-        source = digest(upload.name, upload.content)
-        file = f"upload-{source}"
-
-        def add(db: sqlite3.Connection) -> None:
-            if not self._store.holds(db, file):
-                self._store.write(db, file, upload.content)
-            db.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?)", [source, upload.name, file, time.time()])
-
-        self._add(add)
-        return source
-
-    def upload(self, source: str) -> Upload:
-        found = self._select("SELECT name, file FROM sources WHERE id = ? AND file IS NOT NULL", source)
-        if not found:
-            raise WorkspaceError(NO_SOURCE)
-        return Upload(found[0]["name"], self._store.read(found[0]["file"]))
-
-    def sources(self) -> list[StoredSource]:
-        """Newest first."""
-        found = self._select(
-            "SELECT id, name, file, (SELECT count(*) FROM experiments WHERE source = sources.id AND deleted IS NULL) "
-            "FROM sources ORDER BY added DESC, rowid DESC"
-        )
-        return [StoredSource(id, name, bool(file), count) for id, name, file, count in found if file or count]
-
-    def delete_source(self, source: str) -> None:
-        """Remove a dataset for good, with its experiments, deleted ones included, and its cached fits."""
-        with self._store.writing() as db:
-            gone = {row[0] for row in db.execute("SELECT fingerprint FROM experiments WHERE source = ?", [source])}
-            db.execute("DELETE FROM sources WHERE id = ?", [source])
-        self._store.tidy()
-        # A cancelled run leaves fits that no experiment ties to their source, so all such fits go.
-        in_use = {row["fingerprint"] for row in self._select("SELECT DISTINCT fingerprint FROM experiments")}
-        for fingerprint in (gone | {path.name for path in (self.folder / CACHE).glob("*")}) - in_use:
-            self.cache.forget(fingerprint)
-
-    def save(self, result: Result, spec: Spec, source: str) -> Experiment:
+    def save(self, result: Result, spec: Spec, source: str, test: Attachment | None = None) -> Experiment:
         """Keep a result. The same data, settings and libraries give the same experiment, brought back if deleted.
 
         Another metric, positive class or threshold is the same experiment read another way, and replaces the last.
+        `test` is the file that its test rows came from, if they have one of their own.
         """
-        ran = json.dumps([result.stack.to_dict(), result.versions], sort_keys=True)
-        id, now = digest(source, result.data.fingerprint, result.plan.key, spec.essence(), ran)[:12], time.time()
+        spec = spec.but(stack=spec.stack or result.stack)
         parts = results.take_apart(result)
-        row = {
+        ran = json.dumps([parts.record["stack"], parts.record["versions"]], sort_keys=True)
+        id = digest(source, result.data.fingerprint, result.plan.key, spec.essence(), ran)[:12]
+        row = _reading(result, spec) | {
             "id": id,
             "source": source,
-            "name": str(spec.stack or result.stack),
-            "created": now,
-            "used": now,
+            "now": time.time(),
             "data_name": result.data.name,
             "fingerprint": result.data.fingerprint,
             "plan_key": result.plan.key,
-            "metric": result.metric.key,
-            "score": float(result.scorer().score(result.outputs(STACK))),
-            "spec": spec.to_json(),
             "result": json.dumps(parts.record),
+            "test": test and test.model_dump_json(),
         }
 
         def add(db: sqlite3.Connection) -> None:
-            if source in BUILTINS:
-                db.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, NULL, ?)", [source, source, now])
-            elif not db.execute("SELECT 1 FROM sources WHERE id = ?", [source]).fetchone():
-                raise WorkspaceError(NO_SOURCE)
+            self._require_source(db, source)
             files = db.execute("SELECT file FROM uses WHERE experiment = ?", [id]).fetchall()
+            if not files:
+                _insert(db, row)
             if not (files and all(self._store.holds(db, file) for (file,) in files)):
-                self._write(db, row, parts)
-            db.execute(
-                "UPDATE experiments SET used = :used, deleted = NULL, spec = :spec, metric = :metric, score = :score, "
-                "result = json_patch(result, :reading) WHERE id = :id",
-                row
-                | {"reading": json.dumps({"design": {"metric": result.design.metric}, "positive": result.positive})},
-            )
+                self._store.keep(db, parts.files)
+                db.execute("UPDATE experiments SET result = :result WHERE id = :id", row)
+                db.execute("DELETE FROM uses WHERE experiment = ?", [id])
+                used = [*parts.files, test.file] if test else parts.files
+                db.executemany("INSERT INTO uses VALUES (?, ?)", [(id, name) for name in used])
+            db.execute("UPDATE experiments SET used = :now, deleted = NULL WHERE id = :id", row)
+            db.execute(_REREAD, row)
 
-        self._add(add)
+        self._trash.with_room(add)
         return self.experiment(id)
 
-    def experiments(self) -> list[Experiment]:
-        """Newest first."""
-        found = self._select("SELECT * FROM experiments WHERE deleted IS NULL ORDER BY created DESC, rowid DESC")
+    def save_predictions(self, result: Result, name: str) -> Experiment:
+        """Keep a result that cannot be run again, as a dataset of its own that opens from its predictions alone."""
+        source = digest(name, *results.take_apart(result).files)
+        row = [source, name, time.time()]
+        self._trash.with_room(
+            lambda db: db.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, NULL, ?, 'predictions')", row)
+        )
+        return self.save(result, Spec(data=name, options=result.data.options, design=result.design), source)
+
+    def reread(self, id: str, result: Result, spec: Spec) -> None:
+        """Keep another metric, positive class or threshold with an experiment."""
+        with self._store.writing() as db:
+            db.execute(_REREAD, _reading(result, spec) | {"id": id})
+
+    def experiments(self, deleted: bool = False) -> list[Experiment]:
+        """Newest first. With `deleted`, those that can still be restored, the last deleted first."""
+        found = self._store.select(
+            "SELECT * FROM experiments WHERE (deleted IS NOT NULL) = ? ORDER BY deleted DESC, created DESC, rowid DESC",
+            deleted,
+        )
         return [Experiment.of(row) for row in found]
 
     def experiment(self, id: str) -> Experiment:
+        """One experiment, unless it is deleted."""
         return Experiment.of(self._row(id))
 
     def last(self) -> Experiment | None:
         """The experiment most recently saved or opened."""
-        found = self._select("SELECT * FROM experiments WHERE deleted IS NULL ORDER BY used DESC LIMIT 1")
+        found = self._store.select("SELECT * FROM experiments WHERE deleted IS NULL ORDER BY used DESC LIMIT 1")
         return Experiment.of(found[0]) if found else None
 
     def open(self, id: str) -> Result:
         """An experiment's result, from its stored arrays. A study on this workspace's cache then has its fits."""
-        result = results.put_together(json.loads(self._row(id)["result"]), self._store.read, self.cache)
+        (result,) = results.put_together([json.loads(self._row(id)["result"])], self._store.read, self.cache)
         with suppress(WorkspaceError), self._store.writing() as db:  # on a full disk it still opens
             db.execute("UPDATE experiments SET used = ? WHERE id = ?", [time.time(), id])
         return result
@@ -146,74 +113,102 @@ class Workspace:
         self, id: str, name: str | None = None, note: str | None = None, starred: bool | None = None
     ) -> Experiment:
         """Change what is given. A blank name goes back to the stack's description."""
-        for what, text, longest in (("name", name, LONGEST_NAME), ("note", note, LONGEST_NOTE)):
+        for what, text, longest in (("name", name, MAX_NAME), ("note", note, MAX_NOTE)):
             if text and len(text) > longest:
                 raise SettingError(f"A {what} takes up to {longest:,} characters; got {len(text):,}.")
-        if name is not None:
-            name = name.strip() or str(self.experiment(id).spec.stack)
         with self._store.writing() as db:
             db.execute(
                 "UPDATE experiments SET name = coalesce(?, name), note = coalesce(?, note), "
                 "starred = coalesce(?, starred) WHERE id = ? AND deleted IS NULL",
-                [name, note, None if starred is None else bool(starred), id],
+                [name and name.strip(), note, None if starred is None else bool(starred), id],
             )
         return self.experiment(id)
 
-    def delete(self, ids: str | Iterable[str]) -> None:
-        """Hide experiments. `restore` brings them back for `UNDO_DAYS`, or until the quota needs their room."""
-        self._mark(ids, deleted=time.time())
-        self._purge(UNDO_DAYS)
+    def delete(self, ids: Ids) -> None:
+        """Hide experiments or explorations. They can be restored for `UNDO_DAYS`, unless the quota needs their room."""
+        self._trash.delete(ids)
 
-    def restore(self, ids: str | Iterable[str]) -> None:
-        if not self._mark(ids, deleted=None):
-            raise WorkspaceError("Some of these experiments have been removed for good, and cannot be restored.")
+    def restore(self, ids: Ids) -> None:
+        """Undo `delete`."""
+        self._trash.restore(ids)
 
-    def _mark(self, ids: str | Iterable[str], deleted: float | None) -> bool:
-        """Whether every one was found."""
-        changes = [(deleted, id) for id in ([ids] if isinstance(ids, str) else ids)]
-        with self._store.writing() as db:
-            return db.executemany("UPDATE experiments SET deleted = ? WHERE id = ?", changes).rowcount >= len(changes)
+    def remove_deleted(self) -> None:
+        """Remove for good all that is deleted, which frees its room at once."""
+        self._trash.purge(days=0)
 
-    def _write(self, db: sqlite3.Connection, row: dict[str, object], parts: results.Parts) -> None:
-        """Add an experiment, or replace the result of one that has lost a file."""
-        for name, content in parts.files.items():
-            if not self._store.holds(db, name):
-                self._store.write(db, name, content())
-        db.execute(
-            f"INSERT INTO experiments ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) "
-            "ON CONFLICT (id) DO UPDATE SET result = excluded.result",
-            list(row.values()),
+    def save_exploration(
+        self, saved: SavedExploration, found: Sequence[Result], test: Attachment | None = None
+    ) -> None:
+        """Keep a sweep, study or search with the results that it has so far, in place of what it had before."""
+        parts = [results.take_apart(result) for result in found]
+        files = {name: content for part in parts for name, content in part.files.items()}
+        row = vars(saved) | {"results": json.dumps([part.record for part in parts]), "now": time.time()}
+
+        def add(db: sqlite3.Connection) -> None:
+            self._require_source(db, saved.source)
+            self._store.keep(db, files)
+            db.execute(
+                "INSERT INTO explorations VALUES (:id, :source, :request, :results, :finished, :seconds, :now, :now, "
+                "NULL) ON CONFLICT (id) DO UPDATE SET request = :request, results = :results, finished = :finished, "
+                "seconds = :seconds, used = :now, deleted = NULL",
+                row,
+            )
+            db.execute("DELETE FROM exploration_uses WHERE exploration = ?", [saved.id])
+            used = [*files, test.file] if test else files
+            db.executemany("INSERT INTO exploration_uses VALUES (?, ?)", [(saved.id, name) for name in used])
+
+        self._trash.with_room(add)
+
+    def explorations(self, deleted: bool = False) -> list[SavedExploration]:
+        """The one last saved or chosen comes first. With `deleted`, those that can still be restored."""
+        found = self._store.select(
+            "SELECT id, source, request, finished, seconds, created, deleted, json_array_length(results) AS n_results "
+            "FROM explorations WHERE (deleted IS NOT NULL) = ? ORDER BY used DESC, rowid DESC",
+            deleted,
         )
-        db.execute("DELETE FROM uses WHERE experiment = ?", [row["id"]])
-        db.executemany("INSERT INTO uses VALUES (?, ?)", [(row["id"], name) for name in parts.files])
-        self._store.check_room(db, 0)
+        return [SavedExploration.of(row) for row in found]
 
-    def _add(self, change: Callable[[sqlite3.Connection], None]) -> None:
-        """Make a change that takes room. Deleted experiments give up theirs if the quota is reached."""
-        try:
-            with self._store.writing() as db:
-                change(db)
-        except WorkspaceError as error:
-            if isinstance(error, QuotaError) and self._purge(days=0):
-                return self._add(change)
-            with suppress(WorkspaceError):
-                self._store.tidy()
-            raise
-        return None
-
-    def _purge(self, days: float) -> int:
-        """Remove the experiments that were deleted this long ago, and count them."""
+    def choose_exploration(self, id: str) -> None:
+        """Put an exploration first in the list."""
         with self._store.writing() as db:
-            count = db.execute("DELETE FROM experiments WHERE deleted <= ?", [time.time() - days * 86400]).rowcount
-        self._store.tidy()
-        return count
+            db.execute("UPDATE explorations SET used = ? WHERE id = ?", [time.time(), id])
+
+    def open_exploration(self, id: str) -> list[Result]:
+        """An exploration's results, from their stored arrays."""
+        found = self._store.select("SELECT results FROM explorations WHERE id = ? AND deleted IS NULL", id)
+        if not found:
+            raise WorkspaceError(NO_EXPLORATION)
+        return results.put_together(json.loads(found[0]["results"]), self._store.read, self.cache)
 
     def _row(self, id: str) -> sqlite3.Row:
-        found = self._select("SELECT * FROM experiments WHERE id = ? AND deleted IS NULL", id)
+        found = self._store.select("SELECT * FROM experiments WHERE id = ? AND deleted IS NULL", id)
         if not found:
             raise WorkspaceError(NO_EXPERIMENT)
         return found[0]
 
-    def _select(self, query: str, *values: str) -> list[sqlite3.Row]:
-        with self._store.reading() as db:
-            return db.execute(query, values).fetchall()
+
+_REREAD = (
+    "UPDATE experiments SET spec = :spec, metric = :metric, score = :score, result = json_patch(result, :reading) "
+    "WHERE id = :id"
+)
+
+
+def _reading(result: Result, spec: Spec) -> dict[str, Any]:
+    """What changes in the index when the same predictions are read another way."""
+    return {
+        "spec": spec.to_json(),
+        "metric": result.metric.key,
+        "score": float(result.scorer().score(result.outputs(STACK))),
+        "reading": json.dumps({"design": {"metric": result.design.metric}, "positive": result.positive}),
+    }
+
+
+def _insert(db: sqlite3.Connection, row: dict[str, Any]) -> None:
+    """List a new experiment, under the next number."""
+    db.execute("UPDATE preferences SET value = value + 1 WHERE name = 'last number'")
+    db.execute(
+        "INSERT INTO experiments (id, number, source, name, created, used, data_name, fingerprint, plan_key, metric, "
+        "score, spec, result, test) SELECT :id, value, :source, '', :now, :now, :data_name, :fingerprint, :plan_key, "
+        ":metric, :score, :spec, :result, :test FROM preferences WHERE name = 'last number'",
+        row,
+    )
