@@ -50,6 +50,13 @@ class Request(Choices):
         """Where on the pages it belongs: its kind, or for a study which one."""
         return self.lesson or self.kind
 
+    def covers(self, other: "Request") -> bool:
+        """Whether this has every learner of another request, on the same table and splits."""
+        ours, theirs = (key_of(one.source, one.spec.but(stack=None), one.test) for one in (self, other))
+        if not (ours == theirs and self.spec.stack and other.spec.stack):
+            return False
+        return all(learner in self.spec.stack.learners for learner in other.spec.stack.learners)
+
     @property
     def title(self) -> str:
         """What it is called on screen."""
@@ -137,16 +144,17 @@ class Explorations:
                     save(list(recording.results.values()), finished=answer is not None)
             return answer
 
+        if (running := self.job_of(request.id)) and running.running:
+            return running
         key = ("explore", request.id, reading_of(request.spec, data))
         return self._jobs.start(key, request.title, work, request.source, request.topic)
 
     def answer(self, exploration: Exploration, reading: Reading | None, runner: Runner) -> Job:
         """The job that gives an exploration's answer under a reading, by default its own."""
         request = exploration.request
-        if reading and (ran := self._jobs.get(("explore", exploration.id, reading))) and ran.succeeded:
-            later = [job for job in self._jobs.all() if job.topic == ran.topic and job.started > ran.started]
-            if not later:
-                return ran
+        ran = self.job_of(exploration.id)
+        if ran and ran.succeeded and ran.key == ("explore", exploration.id, reading):
+            return ran
 
         def work(job: Job) -> Any:
             results = self._results(exploration.id)
@@ -159,19 +167,22 @@ class Explorations:
             return _ask(request, study, job.progress)
 
         key = ("answer", exploration.id, exploration.saved.seconds, reading)
-        if (job := self._jobs.get(key)) and not job.cancelled:
+        if job := self._jobs.get(key):
             return job
         return self._jobs.start(key, "Opening the saved results", work, request.source, "answer")
 
-    def delete(self, id: str) -> None:
-        """Delete an exploration, stopping it first if it runs."""
-        for job in self._jobs.all():
-            if isinstance(job.key, tuple) and job.key[:2] == ("explore", id):
-                job.cancel()
-                job.wait(10)
-                self._jobs.forget(job)
+    def job_of(self, id: str) -> Job | None:
+        """The newest job that ran or runs an exploration."""
+        jobs = reversed(self._jobs.all())
+        return next((job for job in jobs if isinstance(job.key, tuple) and job.key[:2] == ("explore", id)), None)
+
+    def stop(self, id: str) -> None:
+        """Stop an exploration if it runs, and let go of what memory holds of it."""
+        while job := self.job_of(id):
+            job.cancel()
+            job.wait(10)
+            self._jobs.forget(job)
         self._unsaved.pop(id, None)
-        self._workspace.delete(id)
 
     def forget_source(self, source: str) -> None:
         """Let go of what is held in memory for a deleted dataset."""
@@ -189,7 +200,9 @@ class Explorations:
 
     def _save(self, request: Request, results: Sequence[Result], finished: bool, seconds: float) -> None:
         text = request.model_dump_json()
-        saved = SavedExploration(request.id, request.source, text, finished, len(results), seconds, datetime.now(UTC), None)
+        saved = SavedExploration(
+            request.id, request.source, text, finished, len(results), seconds, datetime.now(UTC), None
+        )
         try:
             self._workspace.save_exploration(saved, results, request.test)
             self._unsaved.pop(request.id, None)

@@ -110,7 +110,7 @@ class Navigation(SessionState):
 
     def _go_to(self, source: str, name: str) -> None:
         if source == self._source:
-            return
+            return None
         if not self._resources.workspace.kind_of(source):
             raise StackvizError("This dataset has been deleted.")
         setup = self._resources.setup(source)

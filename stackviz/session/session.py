@@ -171,6 +171,10 @@ class Session(Navigation):
         """The job that `start_job` started under this key."""
         return self._resources.jobs.get(key)
 
+    def forget_job(self, job: Job) -> None:
+        """Let go of a job that has ended, so that the same work can be asked for again."""
+        self._resources.jobs.forget(job)
+
     def start_job(self, key: Hashable, label: str, work: Callable[[Job], Any]) -> Job:
         """Start other work on this dataset, whose answer is kept only in memory."""
         return self._resources.jobs.start(key, label, work, self._source)
@@ -183,6 +187,10 @@ class Session(Navigation):
             spec = self.spec.but(stack=None if kind == "find" else stack or self.working_stack, threshold=None)
             return Request(kind=kind, source=self._source, spec=spec, test=self._setup.test, **details)
 
+    def job_of(self, request: Request) -> Job | None:
+        """The job that ran or runs a request, under any metric."""
+        return self._resources.explorations.job_of(request.id)
+
     def explore(self, request: Request, seconds: float = 60) -> Job:
         """Start a sweep, study or search, or continue it if it has begun. `seconds` is a timed search's budget."""
         data = self._resources.cache.data(request.source, request.spec.options, request.test)
@@ -191,7 +199,7 @@ class Session(Navigation):
     def continue_exploration(self, exploration: Exploration, seconds: float = 60) -> Job:
         """Go on from where it stopped, by today's metric and positive class."""
         request = exploration.request
-        return self.explore(request.but(spec=self._as_read(exploration)), seconds)
+        return self.explore(request.but(spec=self.spec_of(exploration)), seconds)
 
     @action
     def choose_exploration(self, exploration: Exploration) -> None:
@@ -202,12 +210,12 @@ class Session(Navigation):
     @action
     def use_from(self, exploration: Exploration, stack: Stack) -> None:
         """Set the controls to a stack that a search found, on the table and splits that it searched."""
-        self._follow(exploration, self._as_read(exploration).but(stack=stack))
+        self._follow(exploration, self.spec_of(exploration).but(stack=stack))
 
     @action
     def adopt(self, exploration: Exploration, result: Result) -> None:
         """Show one result of a sweep or a study, and save it as an experiment. The controls follow."""
-        spec = self._as_read(exploration)
+        spec = self.spec_of(exploration)
         self._follow(exploration, spec.but(stack=result.stack, design=result.design.but(metric=spec.design.metric)))
         self._shown = self._resources.save(result, self._source, self.spec, self._setup.test)
 
@@ -220,7 +228,8 @@ class Session(Navigation):
     @action
     def delete(self, id: str) -> None:
         """Delete an experiment or an exploration. It can be restored for a time."""
-        self._resources.explorations.delete(id)
+        self._resources.explorations.stop(id)
+        self._resources.workspace.delete(id)
         self.refresh()
 
     @action
@@ -257,7 +266,7 @@ class Session(Navigation):
         """Choose the metric of the comparison."""
         self._resources.prefer("compared by", metric)
 
-    def _as_read(self, exploration: Exploration) -> Spec:
+    def spec_of(self, exploration: Exploration) -> Spec:
         """An exploration's spec, under the metric and positive class that it is shown by."""
         spec = exploration.request.spec
         if reading := self.reading_for(exploration):

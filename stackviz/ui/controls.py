@@ -1,17 +1,14 @@
-"""Widgets that mirror the desk, and work that runs behind a progress bar."""
+"""Widgets that mirror the session, and callbacks that carry a click to one of its actions."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
 
+from stackviz.data import Upload
 from stackviz.errors import StackvizError
-from stackviz.jobs import Job
-from stackviz.ui.render import duration, literal
-from stackviz.ui.session import Session
-
-AT_ONCE = 2.5  # seconds of work that start without being asked
-PATIENCE = 1.0  # seconds that a page waits for a job before it shows progress
+from stackviz.ui.serving.uploads import take_upload
 
 
 def guarded(action: Callable[..., object], *arguments: Any, then: str | None = None) -> Callable[[], None]:
@@ -22,17 +19,47 @@ def guarded(action: Callable[..., object], *arguments: Any, then: str | None = N
             action(*arguments)
             st.session_state.go_to = then
         except StackvizError as error:
-            st.session_state.problem = str(error)
+            tell(str(error))
 
     return act
 
 
+def tell(message: str) -> None:
+    """Have the frame show a passing message."""
+    st.session_state.message = message
+
+
+@contextmanager
+def mirroring(page: str) -> Iterator[None]:
+    """Wrap the drawing of a page, so that `mirror` knows which widgets the browser has."""
+    if st.session_state.get("mirrored page") != page:  # the browser rebuilds each widget from its defaults
+        st.session_state.update({"mirrored page": page, "delivered": {}})
+    drawn = st.session_state.drawn = {}
+    yield
+    st.session_state.delivered = drawn  # a run that is interrupted never gets here
+
+
 def mirror(
-    widget: Callable[..., Any], label: str, value: Any, change: Callable[[Any], object], key: str = "", **options: Any
+    widget: Callable[..., Any],
+    label: str,
+    value: Any,
+    change: Callable[[Any], object],
+    key: str = "",
+    hidden: bool = False,
+    **options: Any,
 ) -> None:
-    """A widget that shows `value` and hands a new one to `change`. If that refuses it, the widget springs back."""
+    """A widget that shows `value` and hands a new one to `change`. If that refuses it, the widget springs back.
+
+    The value is sent only when the browser lacks it: sent on every run, it would undo a click that is on its way.
+    A widget that is `hidden` in a popover is not built until that opens, so its value is always sent.
+    """
     key = key or label
-    st.session_state[key] = value  # on every run: the browser rebuilds a widget from its defaults on a page switch
+    state = st.session_state
+    labels = [options.get("format_func", str)(one) for one in options.get("options", ())]
+    if hidden or key not in state or state[key] != value or state.delivered.get(key) != labels:
+        state[key] = value
+        state.delivered.pop(key, None)
+    state.drawn[key] = labels
     widget(label, key=key, on_change=guarded(lambda: change(st.session_state[key])), **options)
 
 
@@ -50,42 +77,14 @@ def choice(label: str, options: dict[Any, str], key: str = "") -> Any:
     )
 
 
-def on_request(
-    session: Session,
-    key: Hashable,
-    label: str,
-    work: Callable[[Job], Any],
-    seconds: float | None = None,
-    unasked: bool = False,
-    meanwhile: Callable[[Job], None] | None = None,
-) -> Any:
-    """A button, then progress, then the answer; None until then. The job is found again by its key."""
-    job = session.jobs.get(key)
-    if job is None and unasked:
-        job = session.jobs.start(key, label, work)
-    if job and job.running:
-        job.wait(PATIENCE - job.seconds)
-    if job and job.running:
-        watch(job, meanwhile)
-        return None
-    if job and not (job.error or job.cancelled):
-        return job.answer
-    if job and job.error:
-        st.error(literal(job.error), icon=":material/error:")
-    estimate = f" (about {duration(seconds)})" if seconds and seconds > AT_ONCE else ""
-    st.button(label + estimate, key=label, type="primary", on_click=guarded(session.jobs.start, key, label, work))
-    return None
+def uploader(label: str, take: Callable[[Upload], object]) -> None:
+    """An upload box that hands its file to `take`, and then lets go of it."""
+    n_taken = st.session_state.setdefault(f"{label} count", 0)
+    key = f"{label} {n_taken}"
 
+    def hand_over() -> None:
+        if file := st.session_state[key]:
+            st.session_state[f"{label} count"] = n_taken + 1  # under a new key the box is empty
+            take(take_upload(file))
 
-@st.fragment(run_every=0.4)
-def watch(job: Job, meanwhile: Callable[[Job], None] | None = None) -> None:
-    if not job.running:
-        st.rerun()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(job.progress.fraction, literal(f"{job.progress.stage or job.label} · {duration(int(job.seconds))}"))
-        if st.button("Stop here" if job.answer else "Cancel", key=f"cancel {id(job)}", icon=":material/stop:"):
-            job.cancel()
-            job.wait(PATIENCE)
-            st.rerun()
-    if meanwhile:
-        meanwhile(job)
+    st.file_uploader(label, key=key, on_change=guarded(hand_over))

@@ -1,14 +1,18 @@
-"""What every page shares: the desk, the sidebar, and one place for errors."""
+"""What every page shares: the session, the sidebar, the work in progress, and one place for errors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 import streamlit as st
 
 from stackviz.errors import StackvizError
-from stackviz.ui import sidebar
+from stackviz.session import Resources, Session
+from stackviz.ui import address, sidebar
+from stackviz.ui.controls import mirroring
+from stackviz.ui.progress import all_work_in_view
 from stackviz.ui.render import literal
 from stackviz.ui.serving import visitors, warmup
-from stackviz.ui.session import Session
 
 # Two things that Streamlit has no setting for. Its margins would push the charts off a laptop's screen, and its
 # own table download, unlike ours, lets text through that a spreadsheet would run as a formula.
@@ -19,34 +23,40 @@ _STYLE = """<style>
 
 
 def show(name: str) -> None:
+    """Draw the page of this name, in its frame."""
     st.html(_STYLE)
-    try:
-        session = _session(name)
+    with _errors_shown():
+        session = _session()
         if page := st.session_state.pop("go_to", None):
             st.switch_page(st.session_state.pages[page])
-        with st.sidebar:
-            sidebar.show(session)
-        if problem := st.session_state.pop("problem", None):
-            st.toast(literal(problem), icon=":material/error:", duration="long")
-        import_module(f"stackviz.ui.screens.{name}").show(session)
-        if not session.visitor.scheduler:
-            warmup.start_workers()
+        with mirroring(name):
+            with st.sidebar:
+                sidebar.show(session)
+            if message := st.session_state.pop("message", None):
+                st.toast(literal(message), icon=":material/error:", duration="long")
+            with all_work_in_view(session), _errors_shown():
+                import_module(f"stackviz.ui.screens.{name}").show(session)
+        warmup.start_workers()
+
+
+@contextmanager
+def _errors_shown() -> Iterator[None]:
+    try:
+        yield
     except StackvizError as error:
         st.error(literal(error), icon=":material/error:")
 
 
-def _session(page: str) -> Session:
-    visitor, asked = visitors.current(), st.query_params.get("experiment")
+def _session() -> Session:
+    """This tab's session, brought up to date."""
+    visitor = visitors.current()
+    resources = visitor.kept(Resources, lambda: Resources(visitor.workspace, visitor.scheduler, visitor.memory_bytes))
     session: Session | None = st.session_state.get("session")
-    if session is None or session.visitor is not visitor:
-        session = st.session_state.session = Session.resumed(visitor)
-    if asked and asked != session.linked:
-        session.linked = asked
-        try:
-            session.open(asked)
-        except StackvizError as error:
-            st.session_state.problem = str(error)
-    if page != "experiment":
-        session.linked = None
-    session.remember_as_latest()
+    if session is None or session.resources is not resources:
+        session = Session.resumed(resources)
+        address.follow(session, is_new_tab=True)
+        st.session_state.session = session
+    else:
+        address.follow(session, is_new_tab=False)
+    session.refresh()
     return session

@@ -18,6 +18,7 @@ PAGES = {
 
 
 def show(name: str) -> None:
+    """Draw a page, once the libraries that it needs have loaded."""
     if "session" not in st.session_state:
         with st.spinner("Loading the learners"):
             warmup.ready()

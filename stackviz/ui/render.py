@@ -1,7 +1,7 @@
 """Putting text, tables and charts on a page."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ def literal(text: object) -> str:
 
 
 def duration(seconds: float) -> str:
+    """A time in the unit that suits it."""
     if seconds < 90:
         return f"{seconds:.2g} s" if seconds < 9.5 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
@@ -59,17 +60,38 @@ def table(
     height: Any = "auto",
     download: str = "",
     first: Sequence[str] = (),
+    key: str = "",
+    on_tick: Callable[[int], None] | None = None,
 ) -> int | None:
-    """Show a table, its `first` columns in front, with its download. Gives the place of the selected row, if any."""
+    """Show a table with its download, and give the place of the ticked row, if any.
+
+    Args:
+        frame: The table. The screen shows its first rows and columns.
+        name: Of the download.
+        columns: Streamlit's settings for each column.
+        index: Whether to show the index.
+        selectable: Whether a row can be ticked.
+        height: In pixels, or as Streamlit names it.
+        download: The words of a prominent download button, in place of the small one.
+        first: Columns to move to the front.
+        key: A tick is forgotten when this changes.
+        on_tick: Is given the place of a row when that is ticked.
+    """
+    key = f"{name} {key}".strip()
+
+    def ticked() -> None:
+        if on_tick and (rows := st.session_state[key].selection.rows):
+            on_tick(rows[0])
+
     order = np.argsort(~frame.columns.isin(first), kind="stable")
     seen = frame.iloc[:MAX_ROWS, order[:MAX_COLUMNS]].rename(columns=str)
     for column, config in (columns or {}).items():  # Streamlit's own percent format cuts digits instead of rounding
         if isinstance(config, dict) and (config.get("type_config") or {}).get("format") == _PERCENT:
             seen[column] *= 100
-    selection: dict[str, Any] = {"on_select": "rerun", "selection_mode": "single-row"} if selectable else {}
+    selection: dict[str, Any] = {"on_select": ticked, "selection_mode": "single-row"} if selectable or on_tick else {}
     event = st.dataframe(
         seen,
-        key=name,
+        key=key,
         column_config=columns,
         hide_index=not index,
         height=height,
@@ -94,16 +116,25 @@ def table(
 
 
 def number(label: str, digits: int = 3, help: str | None = None) -> Any:
+    """A table's column of plain numbers."""
     return st.column_config.NumberColumn(label, format=f"%.{digits}f", help=help)
 
 
 def percent(label: str, help: str | None = None) -> Any:
+    """A table's column of shares."""
     return st.column_config.NumberColumn(label, format=_PERCENT, help=help)
 
 
 def score(label: str, metric: Metric, help: str | None = None) -> Any:
+    """A table's column of scores."""
     return percent(label, help) if metric.is_percent else number(label, help=help)
 
 
 def notes(lines: Sequence[str]) -> None:
+    """Sentences as a list."""
     st.markdown("\n".join(f"- {literal(line)}" for line in lines))
+
+
+def grid(n_cells: int) -> list[Any]:
+    """Places for charts, two to a row."""
+    return [cell for _ in range(0, n_cells, 2) for cell in st.columns(2, gap="medium")][:n_cells]

@@ -7,19 +7,21 @@ import streamlit as st
 
 from stackviz import plot
 from stackviz.analysis.profile import overview
-from stackviz.data import BUILTINS, SEPARATORS, Dataset, Reading, Role
+from stackviz.data import BUILTINS, SEPARATORS, Dataset, Options, Reading, Role
 from stackviz.errors import StackvizError
+from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.session import Session
 
 ENCODINGS = ("utf-8", "cp1252", "latin-1", "cp1250", "cp1251", "utf-16", "shift_jis", "gb18030", "mac_roman")
 MAX_LISTED = 500  # columns in the overview
 
 
 def show(session: Session) -> None:
-    builtin, data = BUILTINS.get(session.source), None
-    st.subheader(render.literal(builtin.title if builtin else session.spec.data), anchor=False)
+    """Draw what is known of the table, which may be no more than why it cannot be read."""
+    builtin = BUILTINS.get(session.source)
+    data = None
+    st.subheader(render.literal(builtin.title if builtin else session.setup.name), anchor=False)
     if builtin:
         st.caption(f"{builtin.description} {builtin.credit}")
     try:
@@ -28,13 +30,13 @@ def show(session: Session) -> None:
         render.notes(data.notes)
     except StackvizError as error:
         st.error(render.literal(error), icon=":material/error:")
-    if not builtin:
+    if not (builtin or session.is_stored_only):
         _reading(session)
-    if session.spec.options != type(session.spec.options)():
+    if session.setup.options != Options():
         st.button(
             "Undo my corrections",
             icon=":material/undo:",
-            on_click=guarded(session.choose_source, session.source, session.spec.data),
+            on_click=guarded(session.undo_corrections),
         )
     with suppress(StackvizError):  # said above
         _columns(session, data)
@@ -45,10 +47,12 @@ def show(session: Session) -> None:
 def _reading(session: Session) -> None:
     with suppress(StackvizError):  # after a wrong choice the controls stay as they were, to offer a way back
         st.session_state[f"reading of {session.source}"] = session.raw.reading
-    found, options = st.session_state.get(f"reading of {session.source}", Reading(format="text")), session.spec.options
+    found = st.session_state.get(f"reading of {session.source}", Reading(format="text"))
+    options = session.setup.options
 
     def control(label: str, name: str, choices: dict[Any, str], **more: Any) -> None:
-        guess, chosen = getattr(found, name, None), getattr(options, name)
+        guess = getattr(found, name, None)
+        chosen = getattr(options, name)
         choices = choices if chosen is None else {chosen: str(chosen)} | choices
         hint = "Guess" if guess is None or chosen is not None else f"Guess: {choices.get(guess, guess)}"
         more |= {"options": list(choices), "format_func": lambda one: choices.get(one, one), "placeholder": hint}

@@ -1,25 +1,37 @@
 """The Predict page: the sidebar's stack trained on all rows, to score a file with or to take away."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 from cachetools import LRUCache
 
 from stackviz.analysis.metrics import METRICS
-from stackviz.data import Upload
 from stackviz.export.model_file import model_bytes
+from stackviz.session import Session
 from stackviz.study.model import Scored, StackModel
 from stackviz.ui import render
-from stackviz.ui.controls import on_request
-from stackviz.ui.session import Session
+from stackviz.ui.controls import guarded, uploader
+from stackviz.ui.progress import on_request
+from stackviz.workspace import Attachment
 
 
 def show(session: Session) -> None:
-    study, stack, rule = session.study, session.stack, session.spec.threshold
+    """The model's download, and the predictions for the file that is kept with this dataset."""
+    study = session.study
+    stack = session.working_stack
+    rule = session.spec.threshold
+    file = session.setup.new_rows
     st.subheader("Predict", anchor=False)
-    st.caption(render.literal(f"The model is {stack}, trained on all {len(study.data):,} rows of {session.spec.data}."))
-    file = st.file_uploader("New rows, with the same columns in any order")
-    key = ("model", session.source, session.settled.to_json())
+    st.caption(
+        render.literal(f"The model is {stack}, trained on all {len(study.data):,} rows of {session.setup.name}.")
+    )
+    uploader("New rows, with the same columns in any order", partial(session.attach, "new_rows"))
+    if file:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(render.literal(f"The new rows are from {file.name}"), width="content")
+            st.button("Remove the file", type="tertiary", on_click=guarded(session.attach, "new_rows", None))
+    key = ("model", session.key, session.spec.but(stack=stack).to_json())
     model = on_request(
         session, key, "Train the model", lambda job: study.fit(stack, rule, job.progress), unasked=file is not None
     )
@@ -38,16 +50,18 @@ def show(session: Session) -> None:
             positive = study.data.classes[study.data.positive]
             st.caption(render.literal(f"It says {positive} from a probability of {model.threshold:.3f} up."))
     if file:
-        _predictions(model, file)
+        _predictions(session, model, file)
 
 
-def _predictions(model: StackModel, file: Any) -> None:
+def _predictions(session: Session, model: StackModel, file: Attachment) -> None:
     with st.container(horizontal=True):
-        ranked, learners = st.toggle("Rank by probability"), st.toggle("Add each learner's answers")
+        ranked = st.toggle("Rank by probability")
+        learners = st.toggle("Add each learner's answers")
     latest: LRUCache[Any, Scored] = st.session_state.setdefault("scored", LRUCache(1))
-    if (key := (model, file.file_id, ranked, learners)) not in latest:
+    if (key := (model, file.model_dump_json(), ranked, learners)) not in latest:
+        reading = file.options.model_dump(exclude_defaults=True)
         with st.spinner("Predicting"):
-            latest[key] = model.score_rows(Upload(file.name, file.getvalue()), learners, ranked)
+            latest[key] = model.score_rows(session.new_rows, learners, ranked, **reading)
     table, notes, scores = latest[key]
     if notes:
         with st.container(border=True):

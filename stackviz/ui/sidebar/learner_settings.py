@@ -6,28 +6,29 @@ from typing import Any
 
 import streamlit as st
 
-from stackviz.learners.catalogue import CATALOGUE
+from stackviz.learners.catalogue import catalogue_for
 from stackviz.learners.entry import SEED, Setting
 from stackviz.learners.stack import Learner
+from stackviz.session import Session
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.session import Session
 
 
 def show(session: Session) -> None:
+    """Draw the settings of the learner that is chosen in the first box."""
     stack = session.stack
     learners = dict(zip(stack.names, stack.learners, strict=True))
-    on_top = {} if isinstance(stack.meta, str) else {f"{stack.meta_name} (meta learner)": stack.meta}
-    name = st.session_state.get("edited")
-    name = name if name in learners | on_top else stack.names[0]
+    on_top = {f"{stack.meta_name} (meta learner)": stack.meta} if isinstance(stack.meta, Learner) else {}
+    edited = st.session_state.get("edited", "")
+    name = edited if edited in learners | on_top else stack.names[0]
     mirror(st.selectbox, "Learner", name, _select, options=list(learners | on_top))
     learner = (learners | on_top)[name]
-    entry = CATALOGUE[learner.kind]
+    entry = catalogue_for(session.data.task)[learner.kind]
 
     def edit(**changes: Any) -> None:
         if name in on_top:
             session.edit_stack(meta=learner.but(**changes))
         else:
-            session.edit_stack(learners=(learners | {name: learner.but(**changes)}).values())
+            session.edit_learner(name, **changes)
 
     st.caption(f"{entry.title}. {entry.description}")
     for setting in (*entry.settings, SEED):

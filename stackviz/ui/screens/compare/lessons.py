@@ -4,35 +4,45 @@ import streamlit as st
 
 from stackviz import plot
 from stackviz.analysis.compare import compare
-from stackviz.study.lessons import LESSONS
-from stackviz.ui import render
-from stackviz.ui.controls import guarded, on_request
-from stackviz.ui.session import Session
+from stackviz.session import Exploration, Session
+from stackviz.study.lessons import LESSONS, Finding
+from stackviz.ui import explorations, render
+from stackviz.ui.controls import guarded, mirror
 
 
 def show(session: Session) -> None:
-    study, stack = session.study, session.stack
+    """The Studies tab. It opens on the study that was last run on this dataset."""
+    asked = [one.request for one in session.explorations() if one.request.source == session.source]
+    last = next((request.lesson for request in asked if request.lesson in LESSONS), next(iter(LESSONS)))
+    key = st.session_state.get("lesson", last)
     left, right = st.columns([1, 2], gap="medium")
-    key = left.radio(
-        "Study", list(LESSONS), format_func=lambda key: LESSONS[key].title, key="lesson", persist_state="session"
-    )
-    with right:
-        st.caption(render.literal(f"Starting from {session.description}."))
-        found = on_request(
-            session,
-            ("lesson", session.key, key, study.metric.key),
-            "Run this study",
-            lambda job: study.lesson(key, stack, job.progress),
+    with left:
+        mirror(
+            st.radio,
+            "Study",
+            key,
+            lambda chosen: st.session_state.update(lesson=chosen),
+            options=list(LESSONS),
+            format_func=lambda key: LESSONS[key].title,
         )
-        if not found:
+    with right:
+        st.caption(render.literal(f"The sidebar has {explorations.starting_point(session)}."))
+        if explorations.is_running(session, key):
             return
-        with st.container(border=True, key="finding"):
-            st.markdown(render.literal(found.sentence))
-        render.chart(plot.finding(found), "finding chart")
-        if len(found.results) > 1 and (comparison := compare(found.results)).table.paired.all():
-            render.chart(plot.compared_gains(comparison), "finding gains")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.selectbox("See why", list(found.results), len(found.results) - 1, width=340)
-            st.button("Open as an experiment", on_click=guarded(session.adopt, found.results[name], then="experiment"))
-        with st.expander("As a table"):
-            render.table(found.table, "study")
+        explorations.start_button(session, session.request("lesson", lesson=key), "Run this study")
+        if latest := explorations.latest(session, key):
+            _finding(session, *latest)
+
+
+def _finding(session: Session, exploration: Exploration, found: Finding) -> None:
+    with st.container(border=True, key="finding"):
+        st.markdown(render.literal(found.sentence))
+    render.chart(plot.finding(found), "finding chart")
+    if len(found.results) > 1 and (comparison := compare(found.results)).table.paired.all():
+        render.chart(plot.compared_gains(comparison), "finding gains")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("See why", list(found.results), len(found.results) - 1, width=340)
+        adopt = guarded(session.adopt, exploration, found.results[name], then="experiment")
+        st.button("Open as an experiment", on_click=adopt)
+    with st.expander("As a table"):
+        render.table(found.table, "study")

@@ -1,89 +1,163 @@
-"""The workspace: reopen, rename, note, star and delete."""
+"""The workspace: reopen, rename, note, star, delete and restore."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import pandas as pd
 import streamlit as st
 
 from stackviz.analysis.metrics import METRICS
+from stackviz.arrays import digest
+from stackviz.session import Exploration, Session
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.session import Session
-from stackviz.workspace import Experiment
+from stackviz.ui.explorations import described
+from stackviz.workspace import UNDO_DAYS, Experiment
+
+MAX_DELETED_ROWS = 5  # with a button each; the rest are in a box
 
 
 def listed(experiments: Sequence[Experiment]) -> dict[str, str]:
     """A line for each experiment, by id. Its number tells apart those of one name."""
-    return {
-        one.id: f"{len(experiments) - place}: {'★ ' * one.starred}{one.data_name}, {one.name}"
-        for place, one in enumerate(experiments)
-    }
+    return {one.id: f"{one.number}: {'★ ' if one.starred else ''}{one.data_name}, {one.name}" for one in experiments}
 
 
 def show(session: Session) -> None:
-    workspace = session.visitor.workspace
-    if deleted := st.session_state.get("deleted"):
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.markdown(render.literal(f"Deleted {deleted.name}."))
-            st.button("Undo", on_click=guarded(lambda: workspace.restore([st.session_state.pop("deleted").id])))
-    if experiments := workspace.experiments():
+    """The Saved experiments tab."""
+    if experiments := session.experiments():
         _experiments(session, experiments)
     else:
         st.info("Nothing is saved yet. Every run on the Experiment page will be.")
-    if sources := {source.id: source for source in workspace.sources()}:
-        st.markdown("##### Datasets", anchors=False)
-        lines = {key: f"{n}: {one.name} ({one.experiments} saved)" for n, (key, one) in enumerate(sources.items(), 1)}
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            source = st.selectbox("Stored dataset", list(lines), format_func=lines.__getitem__, width=380)
-            if st.button("Delete this dataset", icon=":material/delete_forever:"):
-                _confirm(session, source, sources[source].name)
+    _deleted(session)
+    _explorations(session)
+    _datasets(session)
 
 
 def _experiments(session: Session, experiments: Sequence[Experiment]) -> None:
-    rows = [
-        {
-            "★": "★" * one.starred,
-            "Name": one.name,
-            "Data": one.data_name,
-            "Score": f"{METRICS[one.metric].show(one.score)} {METRICS[one.metric].name}",
-            "Target": one.spec.options.target,
-            "Split": one.spec.options.group or one.spec.options.time,
-            "Folds": str(one.spec.design.folds),
-            "Seed": one.spec.design.seed,
-            "Saved": one.created,
-            "Note": one.note,
-        }
-        for one in experiments
-    ]
+    by_id = {one.id: one for one in experiments}
+    table = pd.DataFrame([_row(one) for one in experiments], index=[one.number for one in experiments])
     columns = {"Saved": st.column_config.DatetimeColumn(format="distance"), "Name": st.column_config.Column(width=300)}
-    table = pd.DataFrame(rows, index=range(len(rows), 0, -1))
-    ticked = render.table(table, "experiments", columns, selectable=True)
-    names, workspace = listed(experiments), session.visitor.workspace
+    # A tick marks a place, so it must not outlive the list that it was made in.
+    render.table(table, "experiments", columns, key=digest(list(by_id)), on_tick=lambda row: _select(list(by_id)[row]))
+    if st.session_state.get("selected") not in by_id:
+        _select(experiments[0].id)
+    one = by_id[st.session_state.selected]
+    names = listed(experiments)
     with st.container(border=True):
-        place = st.selectbox("Experiment", range(len(rows)), ticked or 0, format_func=list(names.values()).__getitem__)
-        one = experiments[place]
+        # The box knows its options by their text, so after a rename it is another box.
+        key = f"experiment among {digest(names)}"
+        mirror(st.selectbox, "Experiment", one.id, _select, key, options=list(names), format_func=names.get)
         left, right = st.columns(2)
         with left:
-            mirror(st.text_input, "Name", one.name, lambda name: workspace.update(one.id, name=name), f"name {one.id}")
+            mirror(st.text_input, "Name", one.name, lambda name: session.annotate(one.id, name=name), f"name {one.id}")
         with right:
-            mirror(st.text_input, "Note", one.note, lambda note: workspace.update(one.id, note=note), f"note {one.id}")
+            mirror(st.text_input, "Note", one.note, lambda note: session.annotate(one.id, note=note), f"note {one.id}")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Open", type="primary", on_click=guarded(session.open, one.id, then="experiment"))
-            mirror(st.toggle, "Star", one.starred, lambda on: workspace.update(one.id, starred=on), f"star {one.id}")
-            st.button("Delete", icon=":material/delete:", on_click=guarded(_delete, session, one))
+            st.button(
+                "Open", f"open {one.id}", type="primary", on_click=guarded(session.open, one.id, then="experiment")
+            )
+            mirror(st.toggle, "Star", one.starred, lambda on: session.annotate(one.id, starred=on), f"star {one.id}")
+            st.button("Delete", f"delete {one.id}", icon=":material/delete:", on_click=guarded(session.delete, one.id))
 
 
-def _delete(session: Session, experiment: Experiment) -> None:
-    session.visitor.workspace.delete([experiment.id])
-    st.session_state.deleted = experiment
-    if session.shown and session.shown.experiment == experiment.id:
-        session.shown = session.shown._replace(experiment=None)
+def _select(id: str) -> None:
+    st.session_state.selected = id
+
+
+def _row(experiment: Experiment) -> dict[str, object]:
+    metric = METRICS[experiment.metric]
+    spec = experiment.spec
+    return {
+        "★": "★" if experiment.starred else "",
+        "Name": experiment.name,
+        "Data": experiment.data_name,
+        "Score": f"{metric.show(experiment.score)} {metric.name}",
+        "Target": spec.options.target,
+        "Split": ", ".join(name for name in (spec.options.group, spec.options.time) if name) or None,
+        "Folds": "as given" if isinstance(spec.design.folds, tuple) else str(spec.design.folds),
+        "Seed": spec.design.seed,
+        "Saved": experiment.created,
+        "Note": experiment.note,
+    }
+
+
+def _deleted(session: Session) -> None:
+    experiments = session.experiments(deleted=True)
+    explorations = session.explorations(deleted=True)
+    lines = listed(experiments) | {one.id: described(one) for one in explorations}
+    if not lines:
+        return
+    when = {one.id: one.deleted for one in experiments} | {one.id: one.saved.deleted for one in explorations}
+    ids = sorted(lines, key=lambda id: when[id] or datetime.now(UTC), reverse=True)
+    with st.container(border=True, key="deleted", gap="xsmall"):
+        st.markdown("##### Deleted", anchors=False)
+        for id in ids[:MAX_DELETED_ROWS]:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(render.literal(lines[id]), width="stretch")
+                st.button("Undo", f"undo {id}", on_click=guarded(_restore, session, id))
+        if earlier := {id: f"{lines[id]} ({id[:4]})" for id in ids[MAX_DELETED_ROWS:]}:
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                id = st.selectbox("Deleted earlier", list(earlier), format_func=earlier.__getitem__)
+                st.button("Undo", f"undo {id}", on_click=guarded(_restore, session, id))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"Each can be restored for {UNDO_DAYS} days.", width="stretch")
+            if st.button("Remove them now", type="tertiary"):
+                _confirm_removal(session, len(lines))
+
+
+def _restore(session: Session, id: str) -> None:
+    session.restore(id)
+    _select(id)
+
+
+def _explorations(session: Session) -> None:
+    saved = {one.id: one for one in sorted(session.explorations(), key=lambda one: one.saved.created)}
+    if not saved:
+        return
+    st.markdown("##### Sweeps, studies and searches", anchors=False)
+    lines = {id: f"{number}: {described(one)}" for number, (id, one) in enumerate(saved.items(), 1)}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        id = st.selectbox("Saved sweep, study or search", list(lines)[::-1], format_func=lines.__getitem__)
+        if st.button("Show", f"show {id}"):
+            _show(session, saved[id])
+        st.button("Delete it", f"delete {id}", icon=":material/delete:", on_click=guarded(session.delete, id))
+
+
+def _show(session: Session, exploration: Exploration) -> None:
+    session.choose_exploration(exploration)
+    request = exploration.request
+    pages = st.session_state.pages
+    if request.kind in ("subsets", "find"):
+        st.session_state["Search of 2"] = request.kind
+        st.switch_page(pages["search"])
+    if request.lesson:
+        st.session_state.lesson = request.lesson
+    st.switch_page(pages["compare"], query_params={"tab": "Studies" if request.lesson else "Sweep"})
+
+
+def _datasets(session: Session) -> None:
+    sources = {source.id: source for source in session.stored_sources()}
+    if not sources:
+        return
+    st.markdown("##### Datasets", anchors=False)
+    lines = {id: f"{n}: {one.name} ({one.experiments} saved)" for n, (id, one) in enumerate(sources.items(), 1)}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        id = st.selectbox("Stored dataset", list(lines), format_func=lines.__getitem__, width=380)
+        if st.button("Delete this dataset", icon=":material/delete_forever:"):
+            _confirm_deletion(session, id, sources[id].name)
 
 
 @st.dialog("Delete this dataset?")
-def _confirm(session: Session, source: str, name: str) -> None:
-    st.markdown(render.literal(f"This removes {name}, its experiments and its stored fits. It cannot be undone."))
+def _confirm_deletion(session: Session, source: str, name: str) -> None:
+    st.markdown(render.literal(f"This removes {name} and all that was made from it. It cannot be undone."))
     if st.button("Delete for good", type="primary"):
-        guarded(session.forget_source, source)()
-        st.session_state.pop("deleted", None)
+        guarded(session.delete_source, source)()
+        st.rerun()
+
+
+@st.dialog("Remove what is deleted?")
+def _confirm_removal(session: Session, n_deleted: int) -> None:
+    st.markdown(f"This frees the room of the {n_deleted} in the list. It cannot be undone.")
+    if st.button("Delete for good", type="primary"):
+        guarded(session.remove_deleted)()
         st.rerun()

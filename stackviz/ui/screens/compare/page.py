@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from stackviz.session import Session
 from stackviz.ui.screens.compare import lessons, library, side_by_side, sweep
-from stackviz.ui.session import Session
 
 VIEWS = {"Side by side": side_by_side, "Sweep": sweep, "Studies": lessons, "Saved experiments": library}
 
 
 def show(session: Session) -> None:
+    """Draw the tab that is open."""
     st.subheader("Compare", anchor=False)
     tabs = st.tabs(list(VIEWS), key="tab", on_change="rerun", bind="query-params")
     for tab, view in zip(tabs, VIEWS.values(), strict=True):

@@ -1,51 +1,49 @@
 """Any number of saved experiments against one reference."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
 import stackviz as sv
 from stackviz import plot
 from stackviz.analysis.compare import Comparison, compare, settings_of
-from stackviz.analysis.metrics import METRICS, metrics_for
+from stackviz.analysis.metrics import metrics_for
 from stackviz.analysis.result import Result
+from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import mirror
 from stackviz.ui.screens.compare.library import listed
-from stackviz.ui.session import Session
 from stackviz.workspace import Experiment
-
-AT_FIRST = 5
 
 
 def show(session: Session) -> None:
-    experiments = session.visitor.workspace.experiments()
-    names = listed(experiments)
-    latest = [one.id for one in experiments if one.fingerprint == experiments[0].fingerprint][:AT_FIRST][::-1]
-    picked = [one for one in st.session_state.get("picked", latest) if one in names]
-    mirror(
-        st.multiselect,
-        "Experiments",
-        picked,
-        lambda chosen: st.session_state.update(picked=chosen),
-        options=list(names),
-        format_func=names.get,
-    )
-    if len(picked) < 2:
+    """The Side by side tab."""
+    names = listed(session.experiments())
+    experiments, reference, metric = session.side_by_side()
+    ids = [one.id for one in experiments]
+    mirror(st.multiselect, "Experiments", ids, session.compare, options=list(names), format_func=names.get)
+    if reference is None or len(ids) < 2:
         st.info("Choose two or more. Every run on the Experiment page is saved: change a control there to get another.")
         return
-    by_id = {one.id: one for one in experiments}
-    results = _labelled([by_id[one] for one in picked], [session.cache.result(one) for one in picked], list(names))
+    results = _labelled(experiments, [session.result_of(one) for one in experiments])
+    labels = dict(zip(ids, results, strict=True))
+    against = results[labels[reference]]
+    metrics = {key: one.title for key, one in metrics_for(against.data.task).items()}
+    metric = metric if metric in metrics else against.metric.key
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        reference = st.selectbox("Reference", list(results), width=380)
-        metric = st.selectbox(
+        box = partial(mirror, st.selectbox)
+        box("Reference", reference, session.choose_reference, options=ids, format_func=labels.get, width=380)
+        box(
             "Metric",
-            list(metrics_for(results[reference].data.task)),
-            list(metrics_for(results[reference].data.task)).index(results[reference].metric.key),
-            format_func=lambda key: METRICS[key].title,
+            metric,
+            session.compare_by,
+            "compared by",
+            options=list(metrics),
+            format_func=metrics.get,
             width=190,
         )
-        comparison = compare(results, reference, metric)
+        comparison = compare(results, labels[reference], metric)
         st.download_button(
             "Download the report",
             lambda: sv.report(comparison),
@@ -57,9 +55,7 @@ def show(session: Session) -> None:
     _two(comparison)
 
 
-def _labelled(
-    experiments: Sequence[Experiment], results: Sequence[Result], newest_first: list[str]
-) -> dict[str, Result]:
+def _labelled(experiments: Sequence[Experiment], results: Sequence[Result]) -> dict[str, Result]:
     """An experiment goes by the name that it was given or, failing that, by what sets it apart from the others."""
     settings = [settings_of(result) for result in results]
     keys = dict.fromkeys(key for own in settings for key in own)
@@ -71,7 +67,7 @@ def _labelled(
         words["learners"] = own["learners"] if len(result.learners) < 3 else f"{len(result.learners)} learners"
         apart = ", ".join(words.get(key) or f"{key} {own[key]}" for key in differing if key in own)
         name = apart if apart and experiment.name == str(experiment.spec.stack) else experiment.name
-        labelled[f"{len(newest_first) - newest_first.index(experiment.id)}: {name}"] = result
+        labelled[f"{experiment.number}: {name}"] = result
     return labelled
 
 
@@ -82,7 +78,7 @@ def _all(comparison: Comparison) -> None:
         "training cost": plot.compared_costs(comparison, "fit"),
         "prediction cost": plot.compared_costs(comparison, "predict"),
     }
-    for column, key in zip([*st.columns(2, gap="medium"), *st.columns(2, gap="medium")], figures, strict=True):
+    for column, key in zip(render.grid(len(figures)), figures, strict=True):
         with column:
             render.chart(figures[key], key)
     st.markdown("##### The settings that differ", anchors=False)

@@ -4,12 +4,13 @@ import streamlit as st
 
 from stackviz import plot
 from stackviz.analysis.result import Result
+from stackviz.session import Session
 from stackviz.ui import render
-from stackviz.ui.controls import on_request
-from stackviz.ui.session import Session
+from stackviz.ui.progress import on_request
 
 
 def show(session: Session, result: Result) -> None:
+    """The Contribution tab."""
     left, right = st.columns(2, gap="medium")
     with left:
         if result.weights().empty:
@@ -25,11 +26,13 @@ def show(session: Session, result: Result) -> None:
             render.chart(plot.drop_one(result), "drop one")
             with st.expander("As a table"):
                 render.table(result.drop_one(), "drop_one")
-    if not session.is_current:
+    if not session.is_current or session.is_stored_only:
         return
     st.markdown("##### The original columns", anchors=False)
     st.caption("Which of them matter to the stack as a whole. This trains the stack once more.")
-    study, stack, metric = session.study, result.stack, result.metric
+    study = session.study
+    stack = result.stack
+    metric = result.metric
     found = on_request(
         session,
         ("importance", session.key, metric.key, result.positive),

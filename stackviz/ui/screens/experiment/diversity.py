@@ -5,12 +5,14 @@ import streamlit as st
 from stackviz import plot
 from stackviz.analysis.diversity import MEASURES, clustered
 from stackviz.analysis.result import Result
+from stackviz.session import Session
 from stackviz.ui import render
-from stackviz.ui.controls import choice, on_request
-from stackviz.ui.session import Session
+from stackviz.ui.controls import choice
+from stackviz.ui.progress import on_request
 
 
 def show(session: Session, result: Result) -> None:
+    """The Diversity tab."""
     if len(result.learners) < 2:
         st.info("Diversity needs two learners. Add one in the sidebar.")
     else:
@@ -32,11 +34,12 @@ def show(session: Session, result: Result) -> None:
                 "gain": render.number("Gain from averaging", 4),
             }
             render.table(result.pair_gains(), "pairs", columns, index=False)
-    if session.is_current:
+    if session.is_current and not session.is_stored_only:
         _regions(session, result)
 
 
 def link_to_lesson() -> None:
+    """A button that leads to the study of diversity."""
     if st.button("Why does diversity matter?", icon=":material/school:"):
         st.session_state.lesson = "diversity"
         st.switch_page(st.session_state.pages["compare"], query_params={"tab": "Studies"})
@@ -44,11 +47,13 @@ def link_to_lesson() -> None:
 
 def heatmap(result: Result, measure: str) -> tuple[str, str] | None:
     """Gives the pair that was clicked."""
-    cell, order = render.chart(plot.diversity(result, measure), "diversity", clickable=True), clustered(result)
+    cell = render.chart(plot.diversity(result, measure), "diversity", clickable=True)
+    order = clustered(result)
     return (order[cell["y"]], order[cell["x"]]) if cell and cell["x"] != cell["y"] else None
 
 
 def four_ways(result: Result, first: str, second: str) -> None:
+    """One pair's table of right and wrong."""
     table = result.agreement(first, second)
     with st.container(border=True, key="four_ways"):
         st.markdown(
@@ -66,8 +71,10 @@ def _regions(session: Session, result: Result) -> None:
         return
     st.markdown("##### See the boundaries", anchors=False)
     with st.container(horizontal=True):
-        x, y = st.selectbox("Across", numbers, width=240), st.selectbox("Up", numbers, index=1, width=240)
-    study, stack = session.study, result.stack
+        x = st.selectbox("Across", numbers, width=240)
+        y = st.selectbox("Up", numbers, index=1, width=240)
+    study = session.study
+    stack = result.stack
     key = ("regions", session.key, x, y)
     if found := on_request(session, key, "Draw decision regions", lambda job: study.regions(x, y, stack, job.progress)):
         render.chart(plot.regions(found), "regions")

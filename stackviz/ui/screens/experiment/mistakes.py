@@ -9,14 +9,16 @@ from stackviz import plot
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.data.notes import count
+from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import choice
-from stackviz.ui.session import Session
 
 
 def show(session: Session, result: Result) -> None:
+    """The Errors tab."""
     render.chart(plot.mistake_map(result), "mistake map")
-    changed, suspects = result.changed_rows(), result.suspect_rows()
+    changed = result.changed_rows()
+    suspects = result.suspect_rows()
     rescued, broken = (changed[changed.change == kind].drop(columns="change") for kind in ("rescued", "broken"))
     lists = {
         "rescued": (rescued, "The stack gets these right, and the best single learner gets them wrong."),
@@ -35,11 +37,13 @@ def show(session: Session, result: Result) -> None:
 
 
 def choose_rows(result: Result) -> Rows:
+    """The switch between the folds and the test rows, if there are any."""
     rows: Rows = choice("Rows", {"cv": "Folds", "test": "Test"}) if result.has_test else "cv"
     return rows
 
 
 def cell(result: Result, true: Any, predicted: Any, name: str, rows: Rows) -> None:
+    """The rows behind one cell of a confusion matrix."""
     found = result.cell_rows(true, predicted, name, rows)
     with st.container(border=True, key="cell"):
         size = count(len(found), "row")

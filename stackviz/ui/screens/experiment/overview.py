@@ -5,15 +5,16 @@ import streamlit as st
 from stackviz import plot
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import STACK
+from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import choice
 from stackviz.ui.screens.experiment import diversity, mistakes
-from stackviz.ui.session import Session
 
 MAX_SIDE_BY_SIDE = 12  # classes; a larger confusion matrix needs the page's whole width
 
 
 def show(session: Session, result: Result) -> None:
+    """The Overview tab."""
     left, right = st.columns(2, gap="medium")
     with left:
         render.chart(plot.fold_scores(result), "folds")
@@ -30,7 +31,7 @@ def show(session: Session, result: Result) -> None:
             shares = choice("Cells", {False: "Counts", True: "Shares"})
         with figure:
             cell = render.chart(plot.confusion(result, name, rows, shares), "confusion", clickable=True)
-            if session.spec.threshold:
+            if session.shown and session.shown.spec.threshold:
                 st.caption("Here each row gets its likeliest class. The Threshold tab has the counts at yours.")
     with right:
         pair = diversity.heatmap(result, "correlation")

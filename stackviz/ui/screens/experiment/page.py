@@ -4,7 +4,8 @@ import streamlit as st
 
 from stackviz.analysis.metrics import METRICS, metrics_for
 from stackviz.data.notes import count
-from stackviz.ui import render
+from stackviz.session import Session, Shown
+from stackviz.ui import address, render
 from stackviz.ui.controls import mirror
 from stackviz.ui.screens.experiment import (
     contribution,
@@ -17,15 +18,14 @@ from stackviz.ui.screens.experiment import (
     threshold,
     verdict,
 )
-from stackviz.ui.session import Session, Shown
 
 
 def show(session: Session) -> None:
+    """Draw the result on screen, under whatever stands between it and the controls."""
     with st.container():
         status.show(session)
-    session.follow_reading()
-    shown, current = session.shown, session.is_current
-    _link(session, shown.experiment if shown and current else None)
+    address.update(session)
+    shown = session.shown
     if shown is None:
         return
     result = shown.result
@@ -38,7 +38,8 @@ def show(session: Session) -> None:
         "Errors": mistakes,
         "Curves": curves,
     }
-    views |= {"Threshold": threshold} if len(result.classes) == 2 else {}
+    if result.data.task.is_binary:
+        views["Threshold"] = threshold
     for tab, view in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
         if tab.open:
             with tab:
@@ -47,15 +48,10 @@ def show(session: Session) -> None:
         verdict.advise(session, result)
 
 
-def _link(session: Session, experiment: str | None) -> None:
-    """Only a new experiment changes the address. Restoring one that Back has just left would trap the user."""
-    if experiment != session.linked:
-        session.linked = experiment
-        st.query_params.from_dict({"experiment": experiment} if experiment else {})
-
-
 def _heading(session: Session, shown: Shown) -> None:
-    result, data, schema = shown.result, shown.result.data, shown.result.data.schema
+    result = shown.result
+    data = result.data
+    schema = data.schema
     facts = [
         f"{len(data):,} rows",
         f"{len(schema.features):,} columns",
@@ -63,10 +59,13 @@ def _heading(session: Session, shown: Shown) -> None:
     ]
     if ignored := [column.name for column in schema.columns if column.role == "ignored"]:
         facts.append(f"ignoring {', '.join(ignored) if len(ignored) < 3 else f'{len(ignored)} columns'}")
-    facts += [f"split by {schema.group}"] * bool(schema.group) + [f"in order of {schema.time}"] * bool(schema.time)
+    if schema.group:
+        facts.append(f"split by {schema.group}")
+    if schema.time:
+        facts.append(f"in order of {schema.time}")
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
-            st.subheader(render.literal(takeaway.title_of(shown)), anchor=False)
+            st.subheader(render.literal(shown.title), anchor=False)
             st.caption(render.literal(" · ".join(facts)))
         if result.notes:
             with st.popover(count(len(result.notes), "note"), type="tertiary"):
@@ -75,7 +74,7 @@ def _heading(session: Session, shown: Shown) -> None:
             st.selectbox,
             "Metric",
             result.metric.key,
-            lambda key: session.edit_design(metric=key),
+            session.choose_metric,
             options=list(metrics_for(result.data.task, result.data.y)),
             format_func=lambda key: METRICS[key].title,
             label_visibility="collapsed",

@@ -8,45 +8,61 @@ import streamlit as st
 from stackviz import plot
 from stackviz.errors import StackvizError
 from stackviz.jobs import Job
+from stackviz.session import Missing, Session
 from stackviz.ui import render
-from stackviz.ui.controls import AT_ONCE, guarded, watch
-from stackviz.ui.session import Session
+from stackviz.ui.controls import guarded
+from stackviz.ui.progress import AT_ONCE, watch
 
 STALE = "The result below is the last one. It does not match the controls."
 
 
 def show(session: Session) -> None:
-    session.collect()
-    readable = False
+    """Say what stands between the controls and the result on screen, if anything does."""
+    if session.missing:
+        _missing(session, session.missing)
+        return
+    is_readable = False
     try:
         if not session.is_current:
-            readable = bool(session.data)
+            is_readable = bool(session.data)
             _catch_up(session)
     except StackvizError as error:
         st.error(render.literal(error), icon=":material/error:")
+        if not is_readable:
+            st.page_link(st.session_state.pages["data"], label="See how the table was read", icon=":material/table:")
+        _say_if_stale(session)
+
+
+def _missing(session: Session, missing: Missing) -> None:
+    st.warning(render.literal(missing.reason), icon=":material/link_off:")
+    with st.container(horizontal=True):
+        if missing.deleted:
+            st.button("Restore it", type="primary", on_click=guarded(session.restore, missing.id))
+        st.button("Go on with the sidebar's settings", on_click=guarded(session.dismiss_missing))
+
+
+def _say_if_stale(session: Session) -> None:
+    if shown := session.shown:
         with st.container(horizontal=True, vertical_alignment="center"):
-            if not readable:
-                st.page_link(
-                    st.session_state.pages["data"], label="See how the table was read", icon=":material/table:"
-                )
-            st.caption(STALE if session.shown else "")
-    for job in session.runs:
-        if not (job.error or job.cancelled):  # one that has just ended reruns the page
-            with st.container(border=True):
-                watch(job, _so_far)
-                if session.shown and not session.is_current:
-                    st.caption(STALE)
+            st.markdown(f":orange[{STALE}]", width="content")
+            if shown.experiment:
+                st.button("Go back to its settings", type="tertiary", on_click=guarded(session.open, shown.experiment))
 
 
 def _catch_up(session: Session) -> None:
-    job = session.own_run()
+    job = session.own_run
     if job is None and session.study.estimate(session.stack, measured=False) <= AT_ONCE:
         job = session.start_run()
         with _first_wait() if session.shown is None else st.spinner("Stacking"):
             job.wait(AT_ONCE)  # a short wait keeps the page still, where a progress box would push it down
-        session.collect()
     if job is None or job.error or job.cancelled:
         _offer(session, job)
+    elif job.running:
+        with st.container(border=True):
+            watch(job, _so_far)
+            _say_if_stale(session)
+    else:
+        session.refresh()
 
 
 @contextmanager
@@ -70,15 +86,15 @@ def _offer(session: Session, job: Job | None) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.button("Run", type="primary", icon=":material/play_arrow:", on_click=guarded(session.start_run))
         with st.container(gap=None):
-            cancelled = "Cancelled; its finished fits are kept. " * bool(job and job.cancelled)
-            what = f"{session.stack}, on {len(session.data):,} rows of {session.spec.data}."
+            cancelled = "Cancelled; its finished fits are kept. " if job and job.cancelled else ""
+            what = f"{session.stack}, on {len(session.data):,} rows of {session.setup.name}."
             st.markdown(f"{cancelled}**About {render.duration(max(seconds, 1))}** for {render.literal(what)}")
-            if session.shown:
-                st.markdown(f":orange[{STALE}]")
+            _say_if_stale(session)
 
 
 def _so_far(job: Job) -> None:
-    fits, scores = dict(job.progress.fits), dict(job.progress.fold_scores)
+    fits = dict(job.progress.fits)
+    scores = dict(job.progress.fold_scores)
     left, right = st.columns([2, 3])
     with left, st.container(gap="xxsmall"):
         for name, (done, total) in fits.items():

@@ -5,17 +5,13 @@ from functools import partial
 import streamlit as st
 
 import stackviz as sv
-from stackviz.data import BUILTINS
 from stackviz.export.script import config, script
+from stackviz.session import Shown
 from stackviz.study import Spec
-from stackviz.ui.session import Shown
-
-
-def title_of(shown: Shown) -> str:
-    return BUILTINS[shown.source].title if shown.source in BUILTINS else shown.spec.data
 
 
 def show(shown: Shown) -> None:
+    """The Export button."""
     with st.popover("Export", icon=":material/ios_share:", key="export", on_change="rerun"):
         st.download_button(
             "Download the report",
@@ -31,7 +27,7 @@ def show(shown: Shown) -> None:
         asked = st.button("Show the code", icon=":material/code:", width="stretch", on_click=close)
         st.page_link(st.session_state.pages["predict"], label="Score new rows, or save the model")
     if asked:
-        _code(shown.spec)
+        _code(shown.spec_as_run)
 
 
 @st.dialog("The code for this experiment", width="large")

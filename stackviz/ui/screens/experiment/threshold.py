@@ -7,11 +7,11 @@ import streamlit as st
 from stackviz import plot
 from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.result import Result
-from stackviz.analysis.threshold import COUNT_METRICS, Decision, Threshold
+from stackviz.analysis.threshold import COUNT_METRICS, Decision, Threshold, threshold_value
+from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
 from stackviz.ui.screens.experiment.curves import choose_positive
-from stackviz.ui.session import Session
 
 RULES = {
     "cost": "The costs of the two mistakes",
@@ -23,43 +23,36 @@ RULES = {
 
 
 def show(session: Session, result: Result) -> None:
+    """The Threshold tab. Its controls edit a draft, which only its button puts in use."""
     if not session.is_current:
         st.info("Run the stack that the controls describe, then choose its threshold.")
         return
-    rule = session.spec.threshold or Threshold(miss=5)
+    rule = session.rule
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choose_positive(session, result)
-        _rule(session, rule)
-    decision = result.threshold(rule)
+        _draft(session, rule.draft)
+    decision = result.threshold(rule.draft)
     left, right = st.columns(2, gap="medium")
     with left:
         render.chart(plot.threshold(decision), "threshold chart")
     with right:
         _outcome(result, decision)
-        if session.spec.threshold:
-            used = f"The Predict page, the code and the report use this threshold, {decision.value:.3f}."
+        if rule.used != rule.draft:
+            st.button("Use this threshold", type="primary", on_click=guarded(session.use_threshold))
+        if rule.used:
+            which = "this" if rule.used == rule.draft else "your earlier"
+            value = threshold_value(result, rule.used)
+            used = f"The Predict page, the code and the report use {which} threshold, {value:.3f}."
             st.success(used, icon=":material/check:")
-            st.button("Go back to 0.5", type="tertiary", on_click=guarded(_use, session, None))
-        else:
-            st.button("Use this threshold", type="primary", on_click=guarded(_use, session, rule))
+            st.button("Go back to 0.5", type="tertiary", on_click=guarded(session.drop_threshold))
     with st.expander("All counts, on the folds and the test rows"):
         render.table(decision.table, "threshold")
 
 
-def _use(session: Session, rule: Threshold | None) -> None:
-    session.spec = session.spec.but(threshold=rule)
-
-
-def _rule(session: Session, rule: Threshold) -> None:
+def _draft(session: Session, rule: Threshold) -> None:
     def control(widget: Any, label: str, name: str, width: int = 170, **options: Any) -> None:
-        mirror(
-            widget,
-            label,
-            getattr(rule, name),
-            lambda new: _use(session, rule.but(**{name: new})),
-            width=width,
-            **options,
-        )
+        value = getattr(rule, name)
+        mirror(widget, label, value, lambda new: session.edit_threshold(**{name: new}), width=width, **options)
 
     share = {"min_value": 0.01, "max_value": 1.0, "step": 0.01, "format": "percent"}
     control(st.selectbox, "Choose by", "rule", 250, options=list(RULES), format_func=RULES.get)

@@ -7,16 +7,17 @@ import streamlit as st
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import STACK
+from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import guarded
-from stackviz.ui.session import Session
 
 MARKS = {"stack": ":green[:material/stacks:]", "single": ":blue[:material/looks_one:]"}
 
 
 def show(session: Session, result: Result) -> Any:
     """Gives the place for `advise` to fill."""
-    verdict, metric = result.verdict, result.metric
+    verdict = result.verdict
+    metric = result.metric
     with st.container(border=True, key="verdict", gap="xsmall"):
         words, figures = st.columns([4, 3], vertical_alignment="center", gap="medium")
         words.markdown(f"#### {MARKS[verdict.advice]} {render.literal(verdict.headline)}", anchors=False)
@@ -45,7 +46,10 @@ def _figure(label: str, value: str, detail: str, help: str) -> None:
 
 
 def advise(session: Session, result: Result) -> None:
-    verdict, step, stale = result.verdict, result.next_step, not session.is_current
+    """The next step, with the buttons that take it."""
+    verdict = result.verdict
+    step = result.next_step
+    stale = not session.is_current or session.is_stored_only
     st.caption(render.literal(f"Next step. {step}") if step else "", width="stretch")
     if step:
         st.button(
