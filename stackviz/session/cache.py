@@ -49,9 +49,18 @@ class SessionCache:
         def make() -> Dataset:
             if self._workspace.kind_of(source) == "predictions":
                 return self._stored_data(source, options)
-            return interpret(self.raw(source, options), options)
+            test_rows = self.attached(test, self.data(source, options)) if test else None
+            return interpret(self.raw(source, options), options, test=test_rows, strict=False)
 
         return self._once(("data", source, options.model_dump_json(), test and test.model_dump_json()), make)
+
+    def attached(self, attachment: Attachment, like: Dataset) -> RawTable:
+        """A further file, read by its own options and otherwise like the table that it belongs to."""
+
+        def make() -> RawTable:
+            return read_upload(self._workspace.attached(attachment), attachment.options, expected=like.schema.expected)
+
+        return self._once(("attached", attachment.model_dump_json(), like), make)
 
     def default_stack(self, data: Dataset) -> Stack:
         """The stack that suits a table's shape."""
@@ -82,7 +91,9 @@ class SessionCache:
         result = self.result(saved)
         if options.positive is None:
             return result.data
-        schema = Schema(**dict(result.data.schema) | {"positive": result.class_code(options.positive)})
+        schema = Schema.model_validate(
+            result.data.schema.model_dump() | {"positive": result.class_code(options.positive)}
+        )
         return replace(result.data, schema=schema)
 
     def _size(self, kept: object) -> float:

@@ -132,7 +132,7 @@ class Explorations:
             known = self._results(request.id) if before else []
             study = Study(data, **dict(request.spec.design), cache=self._workspace.cache).on(runner)
             if request.kind == "find":
-                found = study.find(seconds, job.progress, report, start=known[0].stack.learners if known else None)
+                found = study.find(seconds, job.progress, report, start=known[0].stack.learners if known else ())
                 save([_result_behind(found, study)], finished=not job.progress.stop.is_set())
                 return found
             recording = Recording(known, reading_of(request.spec, data).positive, save_if_due)
@@ -159,7 +159,7 @@ class Explorations:
         def work(job: Job) -> Any:
             results = self._results(exploration.id)
             first = results[0]
-            metric, positive = reading or (request.spec.design.metric, _label(first.data, first.positive))
+            metric, positive = reading or Reading(str(request.spec.design.metric), _label(first.data, first.positive))
             spec = request.spec.but(design=request.spec.design.but(metric=metric))
             study = self._study(first.data, spec, Recording(results, positive, lambda: None), runner)
             if request.kind == "find":
@@ -213,7 +213,7 @@ class Explorations:
 
 def reading_of(spec: Spec, data: Dataset) -> Reading:
     """How a spec scores predictions on a table."""
-    return Reading(spec.design.metric, _label(data, data.positive))
+    return Reading(str(spec.design.metric), _label(data, data.positive))
 
 
 def _label(data: Dataset, code: int) -> Label | None:

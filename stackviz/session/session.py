@@ -39,7 +39,7 @@ class Session(Navigation):
     # The table
 
     @action
-    def edit_options(self, **changes: Any) -> None:
+    def edit_options(self, /, **changes: Any) -> None:
         """Correct how the table is read or understood: any field of `Options`, such as `task` or `weight`."""
         self._change(self._setup.with_options(**changes))
 
@@ -73,7 +73,7 @@ class Session(Navigation):
         self._change(self._setup.but(**{purpose: attachment}))
 
     @action
-    def edit_attachment(self, purpose: Purpose, **changes: Any) -> None:
+    def edit_attachment(self, purpose: Purpose, /, **changes: Any) -> None:
         """Correct how the "test" or "new_rows" file is read."""
         attachment = getattr(self._setup, purpose)
         if attachment is None:
@@ -89,7 +89,7 @@ class Session(Navigation):
         self._change(self._setup.with_stack(self.data.task.name, stack))
 
     @action
-    def edit_stack(self, **changes: Any) -> None:
+    def edit_stack(self, /, **changes: Any) -> None:
         """Change any argument of the `Stack`."""
         self.use(self.stack.but(**changes))
 
@@ -106,7 +106,7 @@ class Session(Navigation):
         self.edit_stack(learners=[one.but(**changes) if one.label == name else one for one in self.stack.learners])
 
     @action
-    def edit_design(self, **changes: Any) -> None:
+    def edit_design(self, /, **changes: Any) -> None:
         """Change how rows are split: any field of `Design` but the metric."""
         self._change(self._setup.but(design=self._setup.design.but(**changes)))
 
@@ -129,7 +129,7 @@ class Session(Navigation):
     # The threshold
 
     @action
-    def edit_threshold(self, **changes: Any) -> None:
+    def edit_threshold(self, /, **changes: Any) -> None:
         """Change the draft of the threshold. The one in use stays until `use_threshold`."""
         self._change(self._setup.with_rule(self.data, draft=self.rule.draft.but(**changes)))
 

@@ -77,8 +77,11 @@ class Setup(Choices):
 
     def with_options(self, **changes: Any) -> Self:
         """With other corrections. What spoke of the old target's values goes when the target or task does."""
-        if any(changes.get(name, old) != old for name, old in self.options if name in ("target", "task")):
-            changes = {"positive": None, "no_label": None, "task": None} | changes
+        changed = {name for name, old in self.options if changes.get(name, old) != old}
+        if "target" in changed:
+            changes = {"task": None, "ranges": None, "no_label": None} | changes
+        if changed & {"target", "task", "ranges"}:
+            changes = {"positive": None} | changes
         return self.but(options=Options(**dict(self.options) | changes))
 
     def with_stack(self, task: TaskName, stack: Stack | None) -> Self:

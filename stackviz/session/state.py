@@ -5,7 +5,7 @@ from threading import RLock
 from typing import NamedTuple
 
 from stackviz.analysis.result import Result
-from stackviz.data import BUILTINS, Dataset, RawTable, Upload
+from stackviz.data import BUILTINS, Dataset, RawTable
 from stackviz.engine.pool import LOCAL
 from stackviz.engine.runner import Runner
 from stackviz.errors import StackvizError
@@ -143,9 +143,11 @@ class SessionState:
             return self._resources.cache.study(self.data, self.spec.design).on(self.runner)
 
     @property
-    def new_rows(self) -> Upload | None:
-        """The file that is kept for the Predict page. `setup.new_rows.options` says how to read it."""
-        return self._setup.new_rows and self._resources.workspace.attached(self._setup.new_rows)
+    def new_rows(self) -> RawTable | None:
+        """The table in the file that is kept for the Predict page, read by `setup.new_rows.options`."""
+        with self._lock:
+            attachment = self._setup.new_rows
+            return self._resources.cache.attached(attachment, self.data) if attachment else None
 
     @property
     def own_run(self) -> Job | None:
@@ -205,11 +207,11 @@ class SessionState:
     def reading_for(self, exploration: Exploration) -> Reading | None:
         """The chosen metric and positive class, if an exploration predicts what the controls do."""
         request = exploration.request
-        about_target = {"target", "task", "no_label", "knobs"}
         with self._lock, suppress(StackvizError):
-            options = [one.model_dump(include=about_target) for one in (request.spec.options, self._setup.options)]
-            if request.source == self._source and options[0] == options[1]:
-                return reading_of(self.spec, self.data)
+            if request.source == self._source:
+                explored = self._resources.cache.data(request.source, request.spec.options, request.test)
+                if (explored.target, explored.classes) == (self.data.target, self.data.classes):
+                    return reading_of(self.spec, self.data)
         return None
 
 

@@ -93,10 +93,7 @@ class Sources:
 
     def attach(self, source: str, purpose: Purpose, given: Upload | Attachment) -> Attachment:
         """Keep a further file with a dataset, in place of the last one for this purpose."""
-        if isinstance(given, Upload):
-            attachment = Attachment(file=_file_name(given), name=given.name)
-        else:
-            attachment = given
+        attachment = Attachment(file=_file_name(given), name=given.name) if isinstance(given, Upload) else given
 
         def add(db: sqlite3.Connection) -> None:
             self._require_source(db, source)

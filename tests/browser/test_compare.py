@@ -105,7 +105,7 @@ def test_work_is_there_after_a_restart_and_a_deletion_can_be_undone(serve, page)
     dashboard.tab("Saved experiments")
     expect(dashboard.box("Experiment")).to_have_value("2: ★ customers.csv, my *best*")
     page.get_by_role("button", name=re.compile("Delete$")).click()
-    dashboard.sees("Deleted my *best*")
+    expect(page.locator(".st-key-deleted")).to_contain_text("2: ★ customers.csv, my *best*")
     assert len(Workspace(first.workspace).experiments()) == 1
     dashboard.press("Undo")
     expect(page.get_by_label("Note", exact=True)).to_have_value("keep")
@@ -121,14 +121,12 @@ def test_five_visitors_at_once_get_right_answers_and_cannot_see_each_other(serve
     uploads = [as_upload(customers(120, seed), f"visitor{seed}.csv") for seed in range(5)]
     visitors = [Dashboard(new_page(), server.url) for _ in uploads]
     for dashboard in visitors:
-        dashboard.press("Classic set-ups")
-        dashboard.press("The iris stack")
-        dashboard.page.keyboard.press("Escape")
+        dashboard.click("svm")
+        dashboard.click("naive_bayes")
     for dashboard, upload in zip(visitors, uploads, strict=True):
         dashboard.upload(upload.name, upload.content)
-    stack = sv.Stack(["svm", "forest", "knn"], "logistic", "labels", "average")
     for dashboard, upload in zip(visitors, uploads, strict=True):
-        follows(dashboard, sv.Study(sv.load(upload), folds=3, test_size=0.3, n_jobs=1).run(stack))
+        follows(dashboard, sv.Study(sv.load(upload), n_jobs=1).run(QUICK))
 
     owner, other = visitors[:2]
     other.page.goto(owner.page.url)

@@ -112,10 +112,8 @@ def test_the_verdict_s_button_leaves_one_learner(server, page):
 def test_a_bad_file_names_its_cause_and_leaves_the_result(server, page):
     result, url = saved(server, "iris")
     dashboard = Dashboard(page, url)
-    dashboard.upload(
-        "one.csv", as_upload(customers()[["plan", "age", "spend"]].rename(columns={"spend": "target"})).content
-    )
-    expect(page.get_by_role("alert")).to_contain_text("looks continuous")
+    dashboard.upload("one.csv", as_upload(customers()[["plan", "age", "spend"]].assign(target="same")).content)
+    expect(page.get_by_role("alert")).to_contain_text("target")
     dashboard.sees("does not match the controls")
     follows(dashboard, result)
     dashboard.choose("Target", "plan")
@@ -191,6 +189,7 @@ def test_a_threshold_travels_to_the_predictions_the_model_and_the_code(server, p
     dashboard, rule = Dashboard(page, url), sv.Threshold(miss=9)
     dashboard.tab("Threshold")
     dashboard.type("Cost of a miss", "9")
+    dashboard.press("Use this threshold")
     dashboard.sees(f"use this threshold, {result.threshold(rule).value:.3f}")
     assert page.url == url  # it is the same experiment, read another way
 

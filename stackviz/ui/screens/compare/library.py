@@ -65,13 +65,13 @@ def _select(id: str) -> None:
 
 
 def _row(experiment: Experiment) -> dict[str, object]:
-    metric = METRICS[experiment.metric]
+    metric = METRICS.get(experiment.metric)  # a scorer of the user's own is not among them
     spec = experiment.spec
     return {
         "★": "★" if experiment.starred else "",
         "Name": experiment.name,
         "Data": experiment.data_name,
-        "Score": f"{metric.show(experiment.score)} {metric.name}",
+        "Score": f"{metric.show(experiment.score)} {metric.name}" if metric else f"{experiment.score:.4g}",
         "Target": spec.options.target,
         "Split": ", ".join(name for name in (spec.options.group, spec.options.time) if name) or None,
         "Folds": "as given" if isinstance(spec.design.folds, tuple) else str(spec.design.folds),
