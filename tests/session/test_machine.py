@@ -197,10 +197,9 @@ def described(data, stack, design):
     return place, data.target, data.schema.group, stack.names, design.folds
 
 
-WEIGHTS = {"run": 5, "restart": 3, "upload": 3, "open": 2, "cost": 2, "use_threshold": 2} | dict.fromkeys(
-    ["target", "group", "positive", "learners", "folds", "metric", "drop_threshold", "sweep", "note", "delete", "restore", "reload", "delete_other_dataset", "upload_rubbish_and_go_back"],
-    1,
-)
+RARE = ("target", "group", "positive", "learners", "folds", "metric", "drop_threshold", "sweep", "note", "delete")
+RARE += ("restore", "reload", "delete_other_dataset", "upload_rubbish_and_go_back")
+WEIGHTS = {"run": 5, "restart": 3, "upload": 3, "open": 2, "cost": 2, "use_threshold": 2} | dict.fromkeys(RARE, 1)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -41,9 +41,9 @@ def show(session: Session) -> None:
         st.download_button(
             "Download the model",
             lambda: model_bytes(model),
-            "model.skops",
+            "model.stackviz",
             icon=":material/download:",
-            help="Use it with `stackviz predict model.skops new.csv`, or `stackviz.load_model`.",
+            help="Use it with `stackviz predict model.stackviz new.csv`, or `stackviz.load_model`.",
             on_click="ignore",
         )
         if model.threshold is not None:
@@ -71,7 +71,6 @@ def _predictions(session: Session, model: StackModel, file: Attachment) -> None:
         with st.container(horizontal=True, horizontal_alignment="distribute"):
             for name, value in scores.items():
                 st.metric(METRICS[name].title, METRICS[name].show(value), width="content")
-        st.caption("They flatter if the model was trained on any of these rows.")
     st.markdown(f"##### {len(table):,} predictions", anchors=False)
     added = table.columns[table.columns.get_loc("prediction") :]
     columns = {name: render.number(name) for name in added if "probability_" in name}
