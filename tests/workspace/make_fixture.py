@@ -4,6 +4,7 @@ Run it once when the format number rises. It never replaces a fixture: the old o
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 
 import stackviz as sv
 from stackviz.data import Upload
+from stackviz.session import Resources, Session
 from stackviz.study import Spec
 from stackviz.workspace import FORMAT, Workspace
 
@@ -41,6 +43,23 @@ def save(workspace, source, data, stack, threshold=None):
     }
 
 
+def work_in_the_dashboard(workspace, experiment):
+    """Leave a sweep, a deleted experiment, a file to predict, and controls that have moved on."""
+    session = Session(Resources(workspace))
+    session.set_workers(1)
+    session.open(experiment)
+    sweep = session.explore(session.request("sweep", axes={"meta": ["mean", "vote"]}))
+    sweep.wait(60)
+    session.adopt(session.explorations()[0], sweep.answer.results[0])
+    session.delete(session.shown.experiment)
+    session.open(experiment)
+    session.attach("new_rows", Upload("new.csv", b"price;shop;day\n12,5;Lyon;2024-03-01\n"))
+    session.edit_attachment("new_rows", decimal=",")
+    session.edit_threshold(miss=7)
+    session.set_role("day", "ignored")
+    return {"sweep": sweep.answer.table.score.tolist()}
+
+
 def main():
     folder = Path(__file__).with_name(f"format_{FORMAT}")
     folder.mkdir()
@@ -51,6 +70,10 @@ def main():
         save(workspace, "iris", sv.load("iris"), sv.Stack(["lda", "tree"])),
         save(workspace, workspace.add_upload(upload), orders, tuned, sv.Threshold(miss=3)),
     ]
+    in_dashboard = work_in_the_dashboard(workspace, expected[-1]["listed"]["id"])
+    shutil.rmtree(folder / "stackviz-cache")
+    (folder / "workspace.sqlite-reserve").unlink()
+    (folder / "dashboard.json").write_text(json.dumps(in_dashboard, indent=2) + "\n")
     (folder / "expected.json").write_text(json.dumps(expected[::-1], indent=2) + "\n")
 
 
