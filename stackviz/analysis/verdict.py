@@ -68,12 +68,8 @@ class Verdict:
 
     @property
     def advice(self) -> Advice:
-        """What is proven decides, and otherwise the chance. Where the two are equal, one learner is simpler."""
-        if not self.stacked:
-            return "single"
-        if self.outcome == "unclear":
-            return "stack" if self.chance > 0.5 else "single"
-        return "stack" if self.outcome == "better" else "single"
+        """What to use: the "stack", or the "single" learner `best`."""
+        return advice_of(self.outcome, self.chance) if self.stacked else "single"
 
     @property
     def best_title(self) -> str:
@@ -184,6 +180,13 @@ def outcome_of(gain: Interval, margin: float) -> Outcome:
     if gain.low > 0:
         return "better"
     return "worse" if gain.high < 0 else "unclear"
+
+
+def advice_of(outcome: Outcome, chance: float) -> Advice:
+    """What is proven decides, and otherwise the chance. Where the two are equal, one learner is simpler."""
+    if outcome == "unclear":
+        return "stack" if chance > 0.5 else "single"
+    return "stack" if outcome == "better" else "single"
 
 
 def margin_of(result: Predictions, reference: float) -> float:
