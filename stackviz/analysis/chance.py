@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from stackviz.analysis.intervals import N_STANDARD_ERRORS
 from stackviz.analysis.predictions import Predictions
 from stackviz.learners.stack import RIVAL, STACK
 
@@ -34,6 +35,10 @@ COEFFICIENTS = {
 
 def evidence_of(result: Predictions) -> Evidence:
     """Measure the stack against the best single learner in the ways that foretell new rows."""
+    if result.picked:  # its own predictions flatter it, and all that is known is the nested gain of picking
+        gain, low, high = result.picked.gain
+        z = np.nan_to_num(gain / (high - low) * 2 * N_STANDARD_ERRORS) if high > low else 0.0
+        return Evidence(*[float(np.clip(z, -MAX_Z, MAX_Z))] * 3, pooled=0.0)
     scorer = result.scorer()
     squared = scorer.by(result.metric_named("rmse" if result.is_regression else "brier"))
     stack = result.outputs(STACK)

@@ -66,7 +66,7 @@ def _recombine(result: Predictions) -> Step | None:
     everyone = list(range(len(result.learners)))
     for change in _changes(result):
         meta = resolve_meta(change.stack, result.design.seed, result.data.task)
-        if not is_quick(result, meta, n_stacks=3):
+        if not is_quick(result, meta, n_stacks=10):
             continue
         predictions = restacked(result, meta, change.stack.features, [everyone])
         (gain,) = scorer.gains(predictions, result.outputs(STACK)[places])

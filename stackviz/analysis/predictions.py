@@ -20,6 +20,7 @@ from stackviz.engine.plan import Plan
 from stackviz.engine.train import Fit, Table
 from stackviz.errors import SettingError
 from stackviz.learners.combiners import combiners_for
+from stackviz.learners.picked import Picked
 from stackviz.learners.resolved import library_versions
 from stackviz.learners.stack import AVERAGE, RIVAL, STACK, VOTE, Stack
 from stackviz.task import TaskName
@@ -105,6 +106,12 @@ class Predictions:
     def has_test(self) -> bool:
         """Whether any rows were set aside as a test set."""
         return len(self.plan.final.scored) > 0
+
+    @property
+    def picked(self) -> Picked | None:
+        """How the stack was picked, if that was by its score on this same data, which is then optimistic."""
+        picked = self.stack.picked
+        return picked if picked and picked.fingerprint == self.data.fingerprint else None
 
     @property
     def notes(self) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from stackviz.analysis.intervals import Interval
 from stackviz.analysis.metrics import FromCounts, Metric, metrics_for
 from stackviz.analysis.metrics.probabilities import AVERAGE_PRECISION, chance_precisions
 from stackviz.analysis.predictions import Predictions, Rows, remembered
@@ -31,6 +32,12 @@ def score(result: Predictions, name: str, metric: str, rows: Rows) -> float:
     if rows == "test" and not result.has_test:
         return np.nan
     return result.scorer(rows).by(result.metric_named(metric)).score(result.outputs(name, rows))
+
+
+@remembered
+def interval(result: Predictions, name: str, rows: Rows) -> Interval:
+    """One score with its interval, under the result's own metric."""
+    return result.scorer(rows).interval(result.outputs(name, rows))
 
 
 @remembered

@@ -8,7 +8,7 @@ import numpy as np
 from stackviz.analysis import scores
 from stackviz.analysis.chance import chance_of
 from stackviz.analysis.intervals import Interval
-from stackviz.analysis.metrics import Metric
+from stackviz.analysis.metrics import METRICS, Metric
 from stackviz.analysis.predictions import Predictions, remembered
 from stackviz.learners.stack import RIVAL, STACK, Stack
 
@@ -31,8 +31,8 @@ class Scored(NamedTuple):
 class Verdict:
     """What to use, how sure that is, and what it costs. `str()` gives all of it in words.
 
-    A page lays out `headline`, then `chance_text`, `gain_text`, `proof_text` and `cost_text`, with `caution` and
-    `hindsight` where they belong. Each is empty where it has nothing to say.
+    A page lays out `headline`, then `chance_text`, `gain_text`, `proof_text` and `cost_text`, with `caution`,
+    `picked_text` and `hindsight` where they belong. Each is empty where it has nothing to say.
 
     Attributes:
         outcome: What the interval proves of the stack: "better", "worse", "equal" or "unclear".
@@ -41,13 +41,15 @@ class Verdict:
         gain: The stack's gain over its rival, with its interval. Positive is better, also for a loss.
         margin: A gain too small to matter.
         metric: What all of this is measured by.
-        score: The stack's cross-validated score.
+        interval: The stack's cross-validated score with its interval. If the stack was picked by its score, this and
+            `gain` are those of picking like that, as measured on rows that the pick never saw.
         rival_score: The score of the rival: in each fold, the learner picked without sight of that fold.
         slowdown: How many times as long the stack takes to train as `best`; NaN if that is unknown.
         picks: The rival's learner in each fold.
         alone: `best` as a stack of one, ready to run or export.
         top: The learner with the best cross-validated score, which only hindsight could have picked.
         unbeaten_baseline: The guess that ignores the columns, if neither side clearly beats it.
+        picked_text: For a stack that was picked by its score, the sentence that says so.
         stacked: Whether there is anything to compare: several learners, or one with passthrough.
     """
 
@@ -57,14 +59,20 @@ class Verdict:
     gain: Interval
     margin: float
     metric: Metric
-    score: float
+    interval: Interval
     rival_score: float
     slowdown: float
     picks: tuple[str, ...]
     alone: Stack
     top: Scored
     unbeaten_baseline: Scored | None = None
+    picked_text: str = ""
     stacked: bool = True
+
+    @property
+    def score(self) -> float:
+        """The stack's cross-validated score."""
+        return self.interval.value
 
     @property
     def advice(self) -> Advice:
@@ -153,7 +161,7 @@ class Verdict:
         sign = self.metric.sign
         show = self.metric.show
         tops_both = sign * self.top.score > max(sign * self.score, sign * self.rival_score) + 1e-12
-        if not (self.stacked and tops_both):
+        if self.picked_text or not (self.stacked and tops_both):
             return ""
         return (
             f"{self.top.title} scores {show(self.top.score)}, better than the stack, but picking it by these same rows "
@@ -163,7 +171,7 @@ class Verdict:
     @property
     def explanation(self) -> str:
         """All that stands under the headline, as one paragraph."""
-        pieces = (self.chance_text, self.gain_text, self.proof_text, self.cost_text, self.caution)
+        pieces = (self.chance_text, self.gain_text, self.proof_text, self.cost_text, self.picked_text, self.caution)
         return " ".join(piece for piece in pieces if piece)
 
     def __str__(self) -> str:
@@ -202,9 +210,16 @@ def verdict(result: Predictions) -> Verdict:
     """Set the stack against the best single learner."""
     metric = result.metric
     best = result.rival.final.name
-    score = {name: scores.score(result, name, metric.key, "cv") for name in [*result.names, RIVAL]}
-    (gain,) = result.scorer().gains([result.outputs(STACK)], result.outputs(RIVAL))
+    score = {name: scores.score(result, name, metric.key, "cv") for name in [*result.learners, RIVAL]}
+    if result.picked and result.picked.metric == metric.key:
+        interval = Interval(*result.picked.score)
+        gain = Interval(*result.picked.gain)
+        score[RIVAL] = interval.value - metric.sign * gain.value
+    else:
+        interval = scores.interval(result, STACK, "cv")
+        (gain,) = result.scorer().gains([result.outputs(STACK)], result.outputs(RIVAL))
     margin = margin_of(result, score[RIVAL])
+    leader = scores.interval(result, RIVAL, "cv") if gain.value < 0 and not result.picked else interval
     top = result.learners[metric.best([score[name] for name in result.learners])]
     seconds = scores.times(result)["fit_seconds"]
     return Verdict(
@@ -214,22 +229,37 @@ def verdict(result: Predictions) -> Verdict:
         gain=gain,
         margin=margin,
         metric=metric,
-        score=score[STACK],
+        interval=interval,
         rival_score=score[RIVAL],
         slowdown=seconds[STACK] / seconds[best] if seconds[best] > 0 else np.nan,
         picks=tuple(pick.name for pick in result.rival.picks),
         alone=Stack(result.stack.only([best]).learners, meta="pool" if metric.rewards_calibration else "mean"),
         top=Scored(result.titles[top], score[top]),
-        unbeaten_baseline=_unbeaten_baseline(result, STACK if gain.value >= 0 else RIVAL),
+        unbeaten_baseline=_unbeaten_baseline(result, leader),
+        picked_text=_picked_text(result),
         stacked=len(result.learners) > 1 or result.stack.passthrough,
     )
 
 
-def _unbeaten_baseline(result: Predictions, name: str) -> Scored | None:
-    """The baseline, unless the whole interval of this model's score is better than it."""
+def _picked_text(result: Predictions) -> str:
+    picked = result.picked
+    if picked is None:
+        return ""
+    sentence = f"It was picked from {picked.among} by its score, so "
+    if picked.metric == result.metric.key:
+        sentence += f"its own {result.metric.show(scores.score(result, STACK, picked.metric, 'cv'))} is optimistic"
+    elif picked.metric in METRICS:
+        sentence += "these figures are optimistic"
+    else:
+        return f"{sentence}these figures are optimistic."
+    metric = result.metric_named(picked.metric)
+    return f"{sentence}; picking like this scores {metric.show(picked.score[0])} {metric.name}."
+
+
+def _unbeaten_baseline(result: Predictions, score: Interval) -> Scored | None:
+    """The baseline, unless the whole interval of the score is better than it."""
     baseline = scores.baseline(result)
-    _, low, high = result.scorer().interval(result.outputs(name))
-    unbeaten = high >= baseline if result.metric.lower_is_better else low <= baseline
+    unbeaten = score.high >= baseline if result.metric.lower_is_better else score.low <= baseline
     return Scored(scores.baseline_title(result), baseline) if unbeaten else None
 
 
