@@ -102,7 +102,9 @@ def report(task: str, trials: pd.DataFrame) -> None:
     coefficients = tuple(np.append(model.intercept_, model.coef_).round(2).tolist())
     print(f"\n## {task}: {trials.table.nunique()} tables\n\nIntercept, {', '.join(FEATURES)}: {coefficients}\n")
 
-    left_out = cross_val_predict(model, evidence, won, groups=trials.table, cv=LeaveOneGroupOut(), method="predict_proba")
+    left_out = cross_val_predict(
+        model, evidence, won, groups=trials.table, cv=LeaveOneGroupOut(), method="predict_proba"
+    )
     trials = trials.assign(chance=left_out[:, 1], won=won)
     rules = {
         "the advice": np.array(list(map(advice_of, trials.outcome, trials.chance))) == "stack",

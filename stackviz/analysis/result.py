@@ -73,7 +73,7 @@ class Result(Predictions):
 
     def interval(self, name: str = STACK, rows: Rows = "cv") -> Interval:
         """A score as `value`, `low` and `high`. Near a bound of the metric the interval is not symmetric."""
-        return self.scorer(rows).interval(self.outputs(name, rows))
+        return scores.interval(self, name, rows)
 
     def fold_scores(self, metric: str | None = None, rival: bool = False) -> pd.DataFrame:
         """A row for each outer fold, a column for each learner and the stack."""

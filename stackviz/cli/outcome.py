@@ -10,7 +10,9 @@ from stackviz.learners.stack import STACK
 
 
 def show(result: Result, decision: Decision | None) -> None:
-    page, verdict = Page(), result.verdict
+    """Print the advice, the scores, the threshold if there is one, and the notes."""
+    page = Page()
+    verdict = result.verdict
     page.line(f". {verdict.explanation}", lead=verdict.headline)
     guesses = result.data.notes_of("group", "time")
     for note in guesses:
@@ -25,6 +27,7 @@ def show(result: Result, decision: Decision | None) -> None:
 
 
 def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:
+    """The same for programs, with every metric."""
     verdict = result.verdict
     return {
         "verdict": {
@@ -54,20 +57,20 @@ def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:
 
 
 def _scores(page: Page, result: Result) -> None:
-    key = result.metric.key
-    scores = result.score_table([key], rival=result.verdict.stacked)
-    columns = {
-        "cross-validated": scores[f"cv_{key}"],
-        "± over folds": result.fold_scores(rival=True).std(),
-        **({"test": scores[f"test_{key}"]} if result.has_test else {}),
-        "training": scores[f"train_{key}"],
-        "fit seconds": scores["fit_seconds"].map("{:.2f}".format),
-    }
+    metric = result.metric
+    scores = result.score_table([metric.key], rival=result.verdict.stacked)
+    columns = {"cross-validated": scores[f"cv_{metric.key}"], "± over folds": result.fold_scores(rival=True).std()}
+    if result.has_test:
+        columns["test"] = scores[f"test_{metric.key}"]
+    columns["training"] = scores[f"train_{metric.key}"]
+    if metric.in_target_units:
+        columns = {title: column.map(metric.show) for title, column in columns.items()}
+    columns["fit seconds"] = scores["fit_seconds"].map("{:.2f}".format)
     rows = [(name, *(column[name] for column in columns.values())) for name in scores.index]
-    page.table((result.metric.name, *columns), rows, bold=STACK)
+    page.table((metric.name, *columns), rows, bold=STACK)
     if result.verdict.hindsight:
         page.line(result.verdict.hindsight)
-    page.line(f"The baseline, {result.baseline_title()}, scores {result.metric.show(result.baseline())}.", style="dim")
+    page.line(f"The baseline, {result.baseline_title()}, scores {metric.show(result.baseline())}.", style="dim")
 
 
 def _threshold(page: Page, result: Result, decision: Decision) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from stackviz.analysis.predictions import Rows
+from stackviz.analysis.intervals import Interval
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import STACK
 from stackviz.session import Session
@@ -24,17 +24,21 @@ def show(session: Session, result: Result) -> Any:
         words.markdown(render.literal(verdict.explanation))
         with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
             nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
-            _figure("Stack", *_score(result, "cv"), nested)
+            _figure("Stack", *_score(result, verdict.interval), verdict.picked_text or nested)
             if verdict.stacked:
                 blind = "Each fold picks its best learner without seeing the scored rows, as you would have to."
                 _figure("Best learner", metric.show(verdict.rival_score), "picked in each fold", blind)
             if result.has_test:
-                _figure("Test rows", *_score(result, "test"), "The stack on rows that were set aside at the start.")
+                _figure(
+                    "Test rows",
+                    *_score(result, result.interval(STACK, "test")),
+                    "The stack on rows that were set aside at the start.",
+                )
         return st.container(horizontal=True, vertical_alignment="center")
 
 
-def _score(result: Result, rows: Rows) -> tuple[str, str]:
-    score, low, high = result.interval(STACK, rows)
+def _score(result: Result, interval: Interval) -> tuple[str, str]:
+    score, low, high = interval
     show = result.metric.show
     return show(score), f"{show(low)} to {show(high)}" if high > low else ""
 
@@ -63,3 +67,5 @@ def advise(session: Session, result: Result) -> None:
             on_click=guarded(session.use, verdict.alone),
             disabled=stale,
         )
+    if verdict.advice == "stack" and st.button("Use the stack", key="use stack", type="primary", disabled=stale):
+        st.switch_page(st.session_state.pages["predict"])
