@@ -1,8 +1,9 @@
 """First guesses at the time and memory that a plan's fits will take, from the learners' cost models."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import psutil
@@ -11,8 +12,9 @@ from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.plan import Plan
 from stackviz.engine.train import Table
 from stackviz.errors import SettingError
+from stackviz.learners.cost_models import text_seconds
 from stackviz.learners.entry import Shape
-from stackviz.learners.prepare import prepared_width
+from stackviz.learners.prepare import prepared_width, text_columns
 from stackviz.learners.resolved import ResolvedLearner
 
 CGROUP = Path("/sys/fs/cgroup")
@@ -33,7 +35,16 @@ class Costs:
 
     def seconds(self, member: ResolvedLearner, rows: int) -> float:
         """For one fit on this many rows."""
-        return member.seconds(self.shape(member, rows))
+        read = [
+            length for name, length in self._text_lengths.items() if member.columns is None or name in member.columns
+        ]
+        return member.seconds(self.shape(member, rows)) + sum(text_seconds(rows * length) for length in read)
+
+    @cached_property
+    def _text_lengths(self) -> dict[Hashable, float]:
+        """The mean number of characters in each text column."""
+        X = self.table.X
+        return {name: float(X[name].str.len().sum()) / len(X) for name in text_columns(X)}
 
     def meta_seconds(self, resolved: ResolvedStack) -> float:
         """For the meta learners of all levels."""

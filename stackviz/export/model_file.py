@@ -16,6 +16,7 @@ from stackviz.engine.design import Design
 from stackviz.engine.runner import cause_of
 from stackviz.errors import DataError, SettingError
 from stackviz.export.files import Place, write
+from stackviz.learners.registry import registered_types
 from stackviz.learners.resolved import library_versions
 from stackviz.learners.stack import Learner, Stack
 from stackviz.model import Booster
@@ -37,7 +38,7 @@ def save_model(model: StackModel, path: Place, trusted: Iterable[Trusted] = ()) 
 
     Args:
         path: By custom it ends in ".stackviz"; any name works.
-        trusted: Any classes and functions of your own that the model holds.
+        trusted: Any classes and functions of your own that the model holds. Those of registered learners are trusted.
 
     >>> import stackviz as sv
     >>> path = getfixture("tmp_path") / "iris.stackviz"
@@ -103,7 +104,7 @@ class _ModelWriter(Writer):
 class _ModelReader(Reader):
     def __init__(self, content: bytes, trusted: Iterable[Trusted], subject: str) -> None:
         super().__init__(content)
-        self.load_estimator = partial(load_estimator, trusted=list(trusted), subject=subject)
+        self.load_estimator = partial(load_estimator, trusted=[*trusted, *registered_types()], subject=subject)
 
     def estimator(self, name: str) -> Any:
         return self.load_estimator(self.content(name))

@@ -4,61 +4,92 @@ They need only be right about growth, since a long run's estimate is corrected b
 """
 
 from math import ceil, log2, sqrt
-from typing import Any
 
 from stackviz.learners.entry import Settings, Shape
 from stackviz.learners.estimators import fitting, kernel_ridge, svm
 
 
+def text_seconds(n_characters: float) -> float:
+    """One learner's share in preparing a text column for one fit. A few learners share that work, as a rule."""
+    return 0.003 + 8e-8 * n_characters
+
+
 def logistic_seconds(shape: Shape, _: Settings) -> float:
+    """Some dozens of passes over the matrix."""
     return 0.002 + shape.cells * (1e-8 + 5e-9 * shape.outputs) + shape.rows * shape.outputs * 5e-7
 
 
 def svm_seconds(shape: Shape, settings: Settings) -> float:
-    whole = svm.holds_gram(shape.rows, settings["kernel"])
-    return 0.006 + shape.rows**2 * (3e-8 + shape.columns * 4e-11 if whole else 1.4e-8 + shape.columns * 2.2e-10)
+    """In step with the pairs of rows."""
+    if svm.holds_gram(shape.rows, settings["kernel"]):
+        return 0.006 + shape.rows**2 * (3e-8 + shape.columns * 4e-11)
+    return 0.006 + shape.rows**2 * (1.4e-8 + shape.columns * 2.2e-10)
 
 
 def svm_bytes(shape: Shape, settings: Settings) -> float:
-    return 16 * (shape.rows if svm.holds_gram(shape.rows, settings["kernel"]) else svm.MAX_GRAM_ROWS) ** 2
+    """The kernel matrix, or libsvm's cache of it."""
+    n_rows = shape.rows if svm.holds_gram(shape.rows, settings["kernel"]) else svm.MAX_GRAM_ROWS
+    return 16 * n_rows**2
 
 
-def _centres(shape: Shape, settings: Settings) -> int:
+def kernel_ridge_seconds(shape: Shape, settings: Settings) -> float:
+    """The pilot fits, every row against the centres, and the centres' eigenvectors."""
+    n_centres = _n_centres(shape, settings)
+    n_pilot_rows = min(shape.rows, kernel_ridge.MAX_PILOT_ROWS)
+    pilot = 0.002 + n_pilot_rows * (2e-6 + shape.columns * (1e-8 + 5e-9 * shape.outputs))
+    rows = shape.rows * n_centres * (6e-9 + 2e-11 * (n_centres + 2 * shape.columns))
+    return float(settings["metric_rounds"] * pilot + rows + 3e-10 * n_centres**3)
+
+
+def kernel_ridge_bytes(shape: Shape, settings: Settings) -> float:
+    """A few square matrices of the centres, and one batch of rows against them."""
+    n_centres = _n_centres(shape, settings)
+    return 8 * n_centres * (6 * n_centres + 2 * kernel_ridge.BATCH_ROWS) + 16 * shape.cells
+
+
+def _n_centres(shape: Shape, settings: Settings) -> int:
     given = settings["n_centres"]
     return int(min(shape.rows, kernel_ridge.usual_centres(shape.rows) if given == "auto" else given))
 
 
-def kernel_ridge_seconds(shape: Shape, settings: Settings) -> float:
-    centres = _centres(shape, settings)
-    return float(0.003 + shape.rows * centres * (1e-8 + 6e-11 * (centres + shape.columns)) + 3e-10 * centres**3)
-
-
-def kernel_ridge_bytes(shape: Shape, settings: Settings) -> float:
-    return float(24 * shape.rows * _centres(shape, settings))
-
-
 def neighbours_seconds(shape: Shape, _: Settings) -> float:
+    """In step with the pairs of rows."""
     return 0.003 + shape.rows**2 * (1e-9 + shape.columns * 3e-11)
 
 
 def bayes_seconds(shape: Shape, _: Settings) -> float:
-    return 0.002 + shape.cells * 3e-9 * shape.classes
+    """One pass over the matrix for each class."""
+    return 0.001 + shape.cells * 3e-9 * shape.classes
 
 
 def discriminant_seconds(shape: Shape, _: Settings) -> float:
+    """The products of the columns, or of the rows if they are fewer."""
     return 0.001 + shape.cells * 2e-10 * min(shape.rows, shape.columns)
 
 
 def discriminant_bytes(shape: Shape, _: Settings) -> float:
+    """A few copies of those products."""
     return 32 * min(shape.rows, shape.columns) ** 2
 
 
 def tree_seconds(shape: Shape, settings: Settings) -> float:
-    share: Any = settings.get("max_features")
-    named: dict[Any, float] = {"sqrt": sqrt(shape.columns), "log2": log2(shape.columns + 1), None: shape.columns}
-    columns = named[share] if share in named else share if isinstance(share, int) else share * shape.columns
+    """Each level of the tree sorts the columns that it tries."""
     depth = min(log2(shape.rows + 1) * 1.3, settings.get("max_depth") or 99)
-    return float(5e-4 + shape.rows * depth * (columns * 4.5e-8 + shape.classes * 2e-9))
+    return 5e-4 + shape.rows * depth * (_n_tried(shape, settings) * 4.5e-8 + shape.classes * 2e-9)
+
+
+def _n_tried(shape: Shape, settings: Settings) -> float:
+    """The columns tried at a split."""
+    match settings.get("max_features"):
+        case "sqrt":
+            return sqrt(shape.columns)
+        case "log2":
+            return log2(shape.columns + 1)
+        case int(count):
+            return min(count, shape.columns)
+        case float(share):
+            return share * shape.columns
+    return shape.columns
 
 
 def forest_seconds(share: float, shape: Shape, settings: Settings) -> float:
@@ -67,24 +98,35 @@ def forest_seconds(share: float, shape: Shape, settings: Settings) -> float:
 
 
 def forest_bytes(shape: Shape, settings: Settings) -> float:
-    nodes = min(shape.rows / settings["min_samples_leaf"], 2 ** ((settings.get("max_depth") or 40) + 1))
-    return float(settings["n_estimators"] * nodes * (64 + 8 * shape.classes) / 2)
+    """The nodes of all trees."""
+    n_nodes = min(shape.rows / settings["min_samples_leaf"], 2 ** ((settings.get("max_depth") or 40) + 1))
+    return float(settings["n_estimators"] * n_nodes * (64 + 8 * shape.classes) / 2)
+
+
+def extra_trees_seconds(shape: Shape, settings: Settings) -> float:
+    """These trees sort nothing, and have next to no overhead."""
+    return float(settings["n_estimators"] * 0.25 * tree_seconds(shape, settings))
 
 
 def extra_trees_bytes(shape: Shape, settings: Settings) -> float:
+    """These trees have twice the nodes of a forest's."""
     return 2 * forest_bytes(shape, settings)
 
 
 def boosting_seconds(shape: Shape, settings: Settings) -> float:
-    rounds = min(settings.get("max_iter") or settings["n_estimators"], 40 + 1.2 * sqrt(shape.rows))
+    """Binning, then a tree for each output in each round until it stops."""
+    usual_rounds = (40 + 1.2 * sqrt(shape.rows)) * min(1, 0.1 / settings["learning_rate"])
+    n_rounds = min(settings.get("max_iter") or settings["n_estimators"], usual_rounds)
     depth = min(settings["max_depth"] or 6, 6)
-    leaves = min(0.8 * 2**depth, 31, shape.rows / 30)
-    tree = leaves * (4e-5 + 1e-6 * shape.columns) + shape.cells * depth * 5e-10 + shape.rows * 3e-8
-    return float(rounds * shape.outputs * tree + shape.cells * 1e-7)
+    n_leaves = min(0.8 * 2**depth, 31, shape.rows / 30)
+    tree = n_leaves * (4e-5 + 1e-6 * shape.columns) + shape.cells * depth * 5e-10 + shape.rows * 3e-8
+    return float(n_rounds * shape.outputs * tree + shape.cells * 1e-7)
 
 
 def network_seconds(shape: Shape, settings: Settings) -> float:
-    epochs = min(fitting.max_epochs(shape.rows), 22 if shape.rows >= fitting.MIN_ROWS_TO_STOP_NETWORK else 100)
-    weights = settings["units"] * (shape.columns + settings["units"] * (settings["layers"] - 1) + shape.outputs)
-    batches = ceil(shape.rows / fitting.batch_size(shape.rows))
-    return float(epochs * (batches * (1.2e-4 + 4e-9 * weights) + shape.rows * (5e-7 + 1e-10 * weights)))
+    """In step with the weights, the rows and the epochs until it stops."""
+    usual_epochs = 22 if shape.rows >= fitting.MIN_ROWS_TO_STOP_NETWORK else 100
+    n_epochs = min(fitting.max_epochs(shape.rows), usual_epochs)
+    n_weights = settings["units"] * (shape.columns + settings["units"] * (settings["layers"] - 1) + shape.outputs)
+    n_batches = ceil(shape.rows / fitting.batch_size(shape.rows))
+    return float(n_epochs * (n_batches * (1.2e-4 + 4e-9 * n_weights) + shape.rows * (5e-7 + 1e-10 * n_weights)))

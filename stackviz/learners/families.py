@@ -196,7 +196,7 @@ EXTRA_TREES = Entry(
     "plain",
     QuickExtraTreesClassifier,
     FOREST.settings,
-    partial(cost_models.forest_seconds, 0.2),
+    cost_models.extra_trees_seconds,
     cost_models.extra_trees_bytes,
     variants={"all columns": {"max_features": None, "min_samples_leaf": 2}},
 )

@@ -2,21 +2,24 @@
 
 import re
 import sys
+from collections.abc import Callable
 from functools import partial
 from importlib.util import module_from_spec, spec_from_file_location
 from math import isfinite
 from pathlib import Path
 from traceback import extract_tb
+from types import FunctionType
 from typing import Any
 
 from sklearn.base import clone
 
 from stackviz.errors import SettingError
-from stackviz.learners.catalogue import BUILT_IN, add_entries
+from stackviz.learners.catalogue import BUILT_IN, CATALOGUE, add_entries
 from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.entry import LOG_TARGET, Entry, Setting, Settings, Shape
 from stackviz.learners.estimator_settings import MAX_NUMBER, plain_settings
 from stackviz.learners.own_estimators import last_step, lookalike, preparation_for, tasks_of
+from stackviz.model.live import objects_within
 
 _TAKEN = {*BUILT_IN, *COMBINERS, "stack", "meta"}
 _LEARNERS_OWN_WORDS = {"key", "name", "columns", "registered", "log_target"}
@@ -76,6 +79,13 @@ def unregister(key: str) -> None:
     """Forget a registered learner. Results that used it still open."""
     if key not in BUILT_IN:
         add_entries(key, {})
+
+
+def registered_types() -> list[Callable[..., Any]]:
+    """The classes and functions that registered estimators are made of. Whoever registered them vouches for them."""
+    estimators = [entry.make({}) for entry in CATALOGUE.values() if entry.is_registered]
+    parts = objects_within(estimators)
+    return list({part if isinstance(part, FunctionType) else type(part) for part in parts})
 
 
 def load_plugin(path: str | Path) -> None:

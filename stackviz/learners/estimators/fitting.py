@@ -22,9 +22,14 @@ def size_neighbours(estimator: Any, X: Floats, y: Any) -> dict[str, Any]:
 
 
 def size_boosting(estimator: Any, X: Floats, y: Any) -> dict[str, Any]:
-    """Smaller leaves and fewer rounds on a short table; early stopping on a long one."""
+    """Smaller leaves, fewer bins and fewer rounds on a short table; early stopping on a long one."""
     stops_early = len(y) >= MIN_ROWS_TO_STOP_BOOSTING
-    sized = {"min_samples_leaf": int(np.clip(len(y) // 20, 1, 20)), "early_stopping": stops_early}
+    sized = {
+        "min_samples_leaf": int(np.clip(len(y) // 20, 1, 20)),
+        "max_bins": int(np.clip(len(y) // 30, 63, 255)),
+        "early_stopping": stops_early,
+        "n_iter_no_change": int(np.clip(0.9 / estimator.learning_rate, 4, 10)),
+    }
     if not stops_early:
         sized["max_iter"] = min(estimator.max_iter, SHORT_TABLE_ROUNDS)
     if isinstance(estimator.max_features, int):  # it only takes a share, which it rounds up

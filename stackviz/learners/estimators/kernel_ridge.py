@@ -19,12 +19,12 @@ from stackviz.model import Kernel, KernelName, Linear, Link, Scale, ScaleColumns
 
 PENALTIES = np.logspace(-3.5, 2, 12)
 MAX_CHECK_ROWS = 1000  # whose leave-one-out errors are computed
-MAX_PILOT_ROWS = 3000
+MAX_PILOT_ROWS = 2000
 MAX_PILOT_CENTRES = 150
 MAX_GRADIENT_ROWS = 500
-MAX_ROTATED_COLUMNS = 200  # a wider table's columns are only stretched one by one
+MAX_ROTATED_COLUMNS = 400  # a wider table's columns are only stretched one by one
 BATCH_ROWS = 2048
-JITTER = 1e-6  # on the centres' kernel matrix, which close centres make singular
+JITTER = 1e-3  # on the centres' kernel matrix: close centres make it singular, and their coefficients wild
 
 
 def usual_centres(n_rows: int) -> int:
