@@ -8,7 +8,7 @@ from pathlib import Path
 import joblib
 import psutil
 
-from benchmarks import automl, dashboard, estimates, models, reading, scale, searching, speed, tour
+from benchmarks import automl, dashboard, default_stack, estimates, models, reading, scale, searching, speed, tour
 from benchmarks.measuring import Bench, Figure, Row, Skipped, timed, warm_up
 
 # To add a benchmark, write a function from a `Bench` to `Figures` and name it here.
@@ -17,6 +17,7 @@ ROWS: dict[str, Row] = {
     "busy": speed.busy,
     "dashboard": dashboard.dashboard,
     "autogluon": automl.autogluon,
+    "default": default_stack.against_release,
     "forest": scale.forest,
     "growth": scale.growth,
     "reading": reading.reading,

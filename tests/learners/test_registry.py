@@ -113,7 +113,7 @@ def test_the_command_line_takes_a_plugin(plugin, tmp_path, capsys):
 
 def test_a_plugin_that_fails_names_its_line(plugin):
     plugin.write_text("x = 1\nx / 0\n")
-    with pytest.raises(sv.SettingError, match="failed at line 2. ZeroDivisionError"):
+    with pytest.raises(sv.SettingError, match=r"failed at line 2\. ZeroDivisionError"):
         load_plugin(plugin)
     with pytest.raises(sv.SettingError, match="not a Python file"):
         load_plugin(plugin.with_name("missing.py"))
