@@ -32,7 +32,7 @@ def test_the_numbers_equal_a_local_runs_and_each_worker_gets_the_table_once(clie
     study = on_cluster(client)
     for stack in (QUICK, sv.Stack(["knn", "svm"], "logistic")):
         client.amm.run_once()  # as it does every few seconds, dropping the copies that no task is waiting for
-        wait_for(lambda: sum(map(len, client.who_has().values())) <= 1)
+        wait_for(lambda: all(len(holders) <= 1 for holders in client.who_has().values()))
         expected = study_of(blobs(300, 3), folds=3).run(stack).probabilities()
         pd.testing.assert_frame_equal(study.run(stack).probabilities(), expected, check_exact=True)
     logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log)).values()
