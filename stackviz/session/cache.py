@@ -39,7 +39,7 @@ class SessionCache:
         def make() -> RawTable:
             if source in BUILTINS:
                 return read(source, options)
-            return read_upload(self._workspace.upload(source), options)
+            return read_upload(self._workspace.upload(source), options, memory_bytes=self._memory_bytes)
 
         return self._once(("raw", source, options.model_dump_json(include=set(READ_FIELDS))), make)
 
@@ -58,7 +58,9 @@ class SessionCache:
         """A further file, read by its own options and otherwise like the table that it belongs to."""
 
         def make() -> RawTable:
-            return read_upload(self._workspace.attached(attachment), attachment.options, expected=like.schema.expected)
+            upload = self._workspace.attached(attachment)
+            expected = like.schema.expected
+            return read_upload(upload, attachment.options, expected=expected, memory_bytes=self._memory_bytes)
 
         return self._once(("attached", attachment.model_dump_json(), like), make)
 

@@ -19,7 +19,7 @@ def show(session: Session) -> None:
     task = session.data.task
     catalogue = catalogue_for(task)
     chosen = Counter(learner.key for learner in stack.learners)
-    offered = [key for key, entry in catalogue.items() if key in chosen or entry.installed]
+    offered = [key for key, entry in catalogue.items() if key in chosen or entry.is_present]
     mirror(
         st.pills,
         "Base learners",
