@@ -71,7 +71,7 @@ def main():
         save(workspace, workspace.add_upload(upload), orders, tuned, sv.Threshold(miss=3)),
     ]
     in_dashboard = work_in_the_dashboard(workspace, expected[-1]["listed"]["id"])
-    shutil.rmtree(folder / "stackviz-cache")
+    shutil.rmtree(folder / "stackviz-cache", ignore_errors=True)
     (folder / "workspace.sqlite-reserve").unlink()
     (folder / "dashboard.json").write_text(json.dumps(in_dashboard, indent=2) + "\n")
     (folder / "expected.json").write_text(json.dumps(expected[::-1], indent=2) + "\n")
