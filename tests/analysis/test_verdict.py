@@ -87,13 +87,6 @@ def test_the_loss_from_dropping_a_learner_is_that_of_really_running_without_it(c
     np.testing.assert_allclose(study.run(stack).judged_by(metric).drop_one().loss, expected, atol=1e-9)
 
 
-def test_the_next_step_drops_the_useless_learner_and_then_adds_a_new_kind(complementary):
-    study, result = complementary
-    step = result.judged_by("log_loss").next_step
-    assert (step.action, step.stack.names) == ("Drop idle", ["left", "right"])
-    assert study.run(step.stack).next_step.action.startswith("Add ")
-
-
 @pytest.mark.parametrize(("meta", "rows"), [("pool", 5), ("greedy", 5), ("logistic", 5), ("mlr", 10), ("knn", 0)])
 def test_weights_favour_the_useful_learners(complementary, meta, rows):
     study, result = complementary

@@ -1,15 +1,18 @@
 """A result's tables, each worked out again from its public probabilities."""
 
+import pickle
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 import stackviz as sv
 from stackviz.analysis.diversity import clustered
+from stackviz.analysis.held_out import parse_output_column
 from tests.engine.tables import QUICK, blobs, study_of
 
 LABELS = ["ant", "bee", "cat"]
@@ -140,6 +143,59 @@ def test_a_rows_trace_adds_up_to_its_decision(study, fold):
     assert (true, decision) == (study.data.frame.y[row], predictions.loc["stack"].idxmax())
 
 
+@pytest.mark.parametrize("features", ["probabilities", "labels"])
+@pytest.mark.parametrize("meta", ["pool", "mlr", "vote"])
+def test_a_rows_arithmetic_adds_up_with_the_bias_of_its_fold(study, meta, features):
+    result = study.run(QUICK.but(meta=meta, features=features))
+    first, *others = (result.trace(row) for row in study.fold_ids.index[study.fold_ids == 1][:6])
+    for traced in others:
+        sums = (traced.terms.sum() + first.bias).to_numpy()
+        np.testing.assert_allclose(
+            softmax(sums) if meta == "pool" else sums / sums.sum(), traced.predictions.loc["stack"]
+        )
+
+
+def test_the_out_of_fold_table_names_each_model_and_class(study, result):
+    table = result.out_of_fold()
+    *columns, fold, truth = table
+    assert table[fold].equals(study.fold_ids)
+    assert table[truth].tolist() == study.data.frame.y.tolist()
+    parsed = [parse_output_column(column, LABELS) for column in columns]
+    assert parsed == [(name, label) for name in result.names for label in LABELS]
+    for column, (name, label) in zip(columns, parsed, strict=True):
+        assert table[column].equals(result.probabilities(name)[label])
+    assert result.predictions("tree").tolist() == result.probabilities("tree").idxmax(axis=1).tolist()
+
+
+def test_rows_that_are_never_scored_have_no_prediction():
+    study = study_of(blobs().assign(day=range(120)), time="day")
+    assert study.run(QUICK).predictions().isna().equals(study.fold_ids == -2)
+
+
+def test_the_ambiguity_of_classes_is_in_brier_scores(result, binary):
+    for one in (result, binary):
+        found = one.ambiguity()
+        np.testing.assert_allclose(found.table.error, one.scores.cv_brier[one.learners])
+        assert found.learners_error - found.ambiguity == pytest.approx(found.average_error)
+
+
+def test_a_used_result_can_be_pickled(binary):
+    binary.threshold(sv.Threshold())
+    expected = (str(binary.verdict), str(binary.next_step), binary.scores.to_string())
+    copy = pickle.loads(pickle.dumps(binary))
+    assert (str(copy.verdict), str(copy.next_step), copy.scores.to_string()) == expected
+    assert str(pickle.loads(pickle.dumps(binary.verdict))) == expected[0]
+
+
+@pytest.mark.parametrize("rule", [{"miss": 5}, {}, {"rule": "top", "share": 0.1}, {"rule": "fixed", "value": 0.2}])
+def test_the_threshold_curve_passes_through_the_figures_beside_it(binary, rule):
+    decision = binary.threshold(sv.Threshold(**rule))
+    curve = decision.curve.set_index("threshold")
+    for which, threshold in {"usual": 0.5, "chosen": decision.value}.items():
+        for column in ("cost", "recall"):
+            assert curve.loc[threshold, column] == pytest.approx(decision.table.loc[("cv", which), column])
+
+
 @pytest.mark.parametrize("name", ["tree", "stack"])
 def test_curves(binary, name):
     y, predictions = held_out(binary, name)
@@ -173,6 +229,8 @@ def test_each_threshold_rule_does_as_well_as_trying_every_cut(binary):
     cuts = [scores >= cut for cut in scores]
     assert cost(flagged(miss=5)) == min(map(cost, cuts))
     assert balanced(flagged(rule="metric", metric="balanced_accuracy")) == pytest.approx(max(map(balanced, cuts)))
+    best_f1 = max(2 * (cut & inside).sum() / (cut.sum() + inside.sum()) for cut in cuts)
+    assert sk.f1_score(inside, flagged(rule="metric", metric="f1")) == pytest.approx(best_f1)
     assert flagged(rule="recall", share=0.9).sum() == min(cut.sum() for cut in cuts if cut[inside].mean() >= 0.9)
     assert flagged(rule="top", share=0.1).sum() == 21
 
