@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from stackviz.learners.catalogue import CATALOGUE
+from stackviz.learners.catalogue import BUILT_IN, catalogue_for
 from stackviz.learners.combiners import COMBINERS
+from stackviz.learners.entry import LOG_TARGET
 
 PAGE = Path(__file__).parents[2] / "docs" / "learners.md"
 
@@ -16,20 +17,41 @@ def table(header, rows):
 
 def allowed(setting):
     span = [] if setting.low is None else [f"{setting.low:g} to {setting.high:g}"]
-    return ", ".join([*(f"`{choice!r}`" for choice in setting.choices), *span, *["`None`"] * setting.unlimited])
+    if setting.unlimited:
+        span.append("`None`")
+    if setting.counts:
+        span.append("a count")
+    return ", ".join([*(f"`{choice!r}`" for choice in setting.choices), *span])
+
+
+def entries(key):
+    return {task: catalogue_for(task)[key] for task in ("classification", "regression") if key in catalogue_for(task)}
+
+
+def tasks(key):
+    return "both" if len(entries(key)) == 2 else next(iter(entries(key)))
+
+
+def default(key, name):
+    first, *others = (entry.defaults[name] for entry in entries(key).values())
+    return f"`{first!r}`" + "".join(f"; `{other!r}` for regression" for other in others if other != first)
 
 
 TABLES = {
     "learners": table(
-        ["Key", "Learner", "What it is", "Columns"],
-        [(f"`{entry.key}`", entry.title, entry.description, entry.preparation) for entry in CATALOGUE.values()],
+        ["Key", "Learner", "What it is", "Task", "Columns"],
+        [
+            (f"`{key}`", entry.title, entry.description, tasks(key), entry.preparation)
+            for key, entry in BUILT_IN.items()
+        ],
     ),
     "settings": table(
         ["Learner", "Setting", "Meaning", "Default", "Allowed"],
         [
-            (f"`{entry.key}`", f"`{setting.name}`", setting.label, f"`{setting.default!r}`", allowed(setting))
-            for entry in CATALOGUE.values()
+            (f"`{key}`", f"`{setting.name}`", setting.label, default(key, setting.name), allowed(setting))
+            for key, entry in BUILT_IN.items()
             for setting in entry.settings
+            if setting is not LOG_TARGET
         ],
     ),
     "combiners": table(

@@ -7,10 +7,13 @@ from scipy.optimize import lsq_linear, minimize
 from scipy.special import log_softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.gaussian_process.kernels import Matern
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.gaussian_process.kernels import RBF, Matern
 from sklearn.impute import SimpleImputer
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,7 +21,8 @@ from sklearn.svm import SVC
 
 import stackviz as sv
 from stackviz.learners.combiners import Greedy, MultiResponse, Pool, Vote
-from stackviz.learners.estimators import generative, svm
+from stackviz.learners.estimators import generative, kernel_ridge, svm
+from stackviz.learners.estimators.extra_trees import QuickExtraTreesClassifier
 from stackviz.learners.prepare import learn_preparation
 from stackviz.learners.resolved import resolve_learner
 from stackviz.task import Classification
@@ -160,3 +164,49 @@ def test_greedy_selection_keeps_the_best_average_that_it_meets(opinions):
 def test_a_vote_counts_learners_however_sure_they_are():
     said = np.array([[[0.4, 0.6]], [[0.45, 0.55]], [[1.0, 0.0]]])
     np.testing.assert_allclose(Vote(Classification((0, 1))).untrained(said), [[1 / 3, 2 / 3]])
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "exponential"])
+def test_kernel_ridge_with_every_row_as_a_centre_is_scikit_learns(kernel, monkeypatch):
+    monkeypatch.setattr(kernel_ridge, "JITTER", 1e-9)
+    X, _ = arrays(120)
+    y = np.sin(X[:, 0]) + X[:, 1]
+    weights = np.random.default_rng(0).uniform(0.5, 2, 80)
+    gamma = 1 / X[:80].var(axis=0).sum()
+    likeness = RBF(np.sqrt(0.5 / gamma)) if kernel == "rbf" else Matern(np.sqrt(1 / gamma), nu=0.5)
+    mean = np.average(y[:80], weights=weights)
+    peer = KernelRidge(alpha=0.3, kernel="precomputed").fit(likeness(X[:80]), y[:80] - mean, weights)
+    own = kernel_ridge.KernelRidgeRegressor(0.3, kernel, 1.0, metric_rounds=0).fit(X[:80], y[:80], weights)
+    np.testing.assert_allclose(own.predict(X[80:]), peer.predict(likeness(X[80:], X[:80])) + mean, atol=1e-4)
+
+
+def test_kernel_ridge_chooses_the_penalty_that_leaving_rows_out_would(monkeypatch):
+    monkeypatch.setattr(kernel_ridge, "JITTER", 1e-9)
+    X, _ = arrays(30)
+    y = np.sin(X[:, 0]) + np.random.default_rng(0).normal(0, 0.3, 30)
+    peer = KernelRidge(kernel="rbf", gamma=1 / X.var(axis=0).sum())
+    search = GridSearchCV(peer, {"alpha": kernel_ridge.PENALTIES}, cv=LeaveOneOut(), scoring="neg_mean_squared_error")
+    expected = search.fit(X, y - y.mean()).predict(X) + y.mean()
+    own = kernel_ridge.KernelRidgeRegressor(gamma_factor=1.0, metric_rounds=0).fit(X, y)
+    np.testing.assert_allclose(own.predict(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("n_rows", [400, 3000], ids=["one batch", "two batches"])
+def test_kernel_ridge_learns_which_columns_matter(n_rows):
+    X = np.random.default_rng(0).normal(size=(n_rows + 500, 25))
+    y = X[:, 0] * X[:, 1] + X[:, 2] ** 2
+
+    def error(metric_rounds):
+        own = kernel_ridge.KernelRidgeRegressor(metric_rounds=metric_rounds, random_state=0).fit(X[500:], y[500:])
+        return np.std(own.predict(X[:500]) - y[:500])
+
+    assert error(2) < 0.5 * error(0)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_extra_trees_are_scikit_learns_but_for_chance(classes):
+    X, y = arrays(classes=classes, apart=1.5)
+    weights = np.where(y == 0, 3.0, 1.0)
+    settings = {"n_estimators": 300, "min_samples_leaf": 5, "random_state": 0}
+    own = QuickExtraTreesClassifier(**settings).fit(X, y, weights).predict_proba(X)
+    assert np.abs(own - ExtraTreesClassifier(**settings).fit(X, y, weights).predict_proba(X)).mean() < 0.015

@@ -29,7 +29,7 @@ JITTER = 1e-3  # on the centres' kernel matrix: close centres make it singular, 
 
 def usual_centres(n_rows: int) -> int:
     """How many centres suit a table: more rows support more detail, but each centre costs time on every row."""
-    return int(np.clip(7 * np.sqrt(n_rows), 200, 700))
+    return int(np.clip(6 * np.sqrt(n_rows), 200, 600))
 
 
 class _Solution(NamedTuple):
