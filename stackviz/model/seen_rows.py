@@ -21,32 +21,35 @@ class SeenRows(Part):
 
     Args:
         hashes: Sorted, each of `n_bits`.
+        total: The sum of all rows' hashes, by which the whole table is known however coarse it is.
         chance: At most, the share of new rows that equal a training row anyway, where the columns are coarse.
     """
 
     salt: int = Field(ge=0, lt=2**48)
     n_bits: int = Field(ge=1, le=62)
     hashes: Indexes
+    total: int
     chance: float = Field(ge=0, le=1)
 
     @classmethod
     def of(cls, features: pd.DataFrame, units: Ints, salt: int) -> Self:
         """Hash the training rows. Equal rows in different `units` are taken to be equal by chance."""
         n_bits = len(features).bit_length() + SPARE_BITS
-        hashes, kinds = np.unique(row_hashes(features, salt, n_bits), return_inverse=True)
+        by_row = row_hashes(features, salt, n_bits)
+        hashes, kinds = np.unique(by_row, return_inverse=True)
         # Good and Turing: a new row has a twin about as often as a training row has one in another unit.
         n_units = pd.Series(units).groupby(kinds).nunique().to_numpy()
         share = np.mean(n_units[kinds] > 1)
         standard_error = np.sqrt(2 * share * (1 - share) / len(features))  # twins come in pairs
-        return cls(salt=salt, n_bits=n_bits, hashes=hashes, chance=min(1.0, share + 3 * standard_error))
+        chance = min(1.0, share + 3 * standard_error)
+        return cls(salt=salt, n_bits=n_bits, hashes=hashes, total=int(by_row.sum()), chance=chance)
 
-    def matches(self, features: pd.DataFrame) -> Bools:
-        """Which rows equal a training row in every feature."""
-        return np.isin(row_hashes(features, self.salt, self.n_bits), self.hashes)
-
-    def is_chance(self, matches: Bools) -> bool:
-        """Whether rows that are all new could well match this often."""
-        return bool(bdtrc(matches.sum() - 1, len(matches), self.chance) >= SURPRISE)
+    def matches(self, features: pd.DataFrame) -> tuple[Bools, bool]:
+        """Which rows equal a training row in every feature, and whether new rows could well match so often."""
+        by_row = row_hashes(features, self.salt, self.n_bits)
+        matches = np.isin(by_row, self.hashes)
+        is_whole_table = by_row.sum() == self.total
+        return matches, bool(not is_whole_table and bdtrc(matches.sum() - 1, len(matches), self.chance) >= SURPRISE)
 
 
 def row_hashes(features: pd.DataFrame, salt: int, n_bits: int) -> Ints:

@@ -1,6 +1,7 @@
 """A trained stack that takes raw tables: a scikit-learn classifier or regressor."""
 
 from collections.abc import Callable
+from html import escape
 from typing import Any, Self
 
 import numpy as np
@@ -80,7 +81,7 @@ class StackModel(BaseEstimator):
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         """In a notebook too, where scikit-learn would draw its arguments."""
-        return {"text/plain": repr(self)}
+        return {"text/plain": repr(self), "text/html": f"<pre>{escape(repr(self))}</pre>"}
 
     def train(self, data: Dataset, fitter: Fitter, runner: Runner, progress: Progress) -> Self:
         """Train on all rows of `data`, reusing whatever the `fitter` of its study has stored."""

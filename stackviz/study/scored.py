@@ -125,14 +125,14 @@ def _trained_on(seen_rows: SeenRows | None, features: pd.DataFrame) -> tuple[Boo
         return none, [
             "This model has no record of its training rows. If any of these are among them, the scores flatter."
         ]
-    matches = seen_rows.matches(features)
+    matches, may_be_chance = seen_rows.matches(features)
     n_matches = int(matches.sum())
     if not n_matches:
         return none, []
-    if seen_rows.is_chance(matches):
+    if may_be_chance:
         return none, [
             f"All rows are scored, though the training table has the same values as {count(n_matches, 'row')} here: "
-            "with columns this coarse, that many are equal by chance."
+            "with columns this coarse, that many can be equal by chance."
         ]
     if matches.all():
         return matches, [

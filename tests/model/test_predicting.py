@@ -122,9 +122,11 @@ def test_new_rows_that_equal_trained_ones_by_chance_are_all_scored(n_values):
     assert "equal by chance" in notes[-1]
 
 
-def test_a_coarse_training_table_is_still_known_where_chance_cannot_explain_it():
-    rows = coarse_rows(600, 9, 0)
-    assert sv.Study(sv.load(rows, "y"), folds=2, n_jobs=1).fit(sv.Stack(["lda"])).score_rows(rows).scores is None
+@pytest.mark.parametrize(("n_values", "n_rows"), [(3, 600), (9, 200)])
+def test_a_coarse_training_table_is_known_whole_or_where_chance_cannot_explain_it(n_values, n_rows):
+    rows = coarse_rows(600, n_values, 0)
+    model = sv.Study(sv.load(rows, "y"), folds=2, n_jobs=1).fit(sv.Stack(["lda"]))
+    assert model.score_rows(rows.sample(n_rows, random_state=0)).scores is None
 
 
 @pytest.fixture
