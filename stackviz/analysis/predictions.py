@@ -17,7 +17,8 @@ from stackviz.engine.design import Design
 from stackviz.engine.meta import Fits, looked_up
 from stackviz.engine.meta_learners import MetaLearner, resolve_meta
 from stackviz.engine.plan import Plan
-from stackviz.engine.train import Fit, Table
+from stackviz.engine.table import Table
+from stackviz.engine.train import Fit
 from stackviz.errors import SettingError
 from stackviz.learners.combiners import combiners_for
 from stackviz.learners.picked import Picked

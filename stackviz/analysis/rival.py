@@ -11,8 +11,9 @@ from stackviz.arrays import Floats, Ints, thinned
 from stackviz.engine.meta import inner_table
 from stackviz.engine.meta_learners import POOL, TrainedMeta
 from stackviz.engine.plan import OuterFold, Plan
+from stackviz.engine.table import Table
 from stackviz.engine.threads import one_thread
-from stackviz.engine.train import Fit, Table
+from stackviz.engine.train import Fit
 
 MIN_ROWS = 5000  # behind a pick, where there are that many
 MAX_CELLS = 100_000  # of one learner's predictions behind a pick

@@ -10,7 +10,7 @@ import psutil
 
 from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.plan import Plan
-from stackviz.engine.train import Table
+from stackviz.engine.table import Table
 from stackviz.errors import SettingError
 from stackviz.learners.cost_models import text_seconds
 from stackviz.learners.entry import Shape

@@ -17,7 +17,8 @@ from stackviz.engine.plan import OuterFold, Plan
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import TRIVIAL, Runner, cause_of
 from stackviz.engine.scheduler import WorkItem
-from stackviz.engine.train import Fit, Table, fit
+from stackviz.engine.table import Table
+from stackviz.engine.train import Fit, fit
 from stackviz.learners.resolved import ResolvedLearner
 from stackviz.task import Classification
 

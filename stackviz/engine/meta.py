@@ -13,7 +13,8 @@ from stackviz.engine.meta_learners import MetaLearner, train_by_fold
 from stackviz.engine.meta_learners import as_features as as_features
 from stackviz.engine.meta_learners import averaged as averaged
 from stackviz.engine.plan import OuterFold, Plan
-from stackviz.engine.train import Fit, Table, taken
+from stackviz.engine.table import Table, taken
+from stackviz.engine.train import Fit
 from stackviz.learners.stack import Features, Final
 
 Fits = Sequence[Sequence[Fit]]  # for each learner, a fit for each row set of the plan

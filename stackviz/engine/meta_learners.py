@@ -10,7 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from stackviz.arrays import Floats, Ints
-from stackviz.engine.train import Model, Table, taken, train
+from stackviz.engine.table import Table, taken
+from stackviz.engine.train import train
+from stackviz.engine.trained import Model
 from stackviz.learners.combiners import Combiner, combiners_for
 from stackviz.learners.entry import Shape
 from stackviz.learners.resolved import ResolvedLearner, resolve_learner, seeded

@@ -11,8 +11,8 @@ from stackviz.engine.cluster import cluster
 from stackviz.engine.pool import LOCAL
 from stackviz.engine.progress import Progress
 from stackviz.engine.scheduler import Outcomes, Scheduler, WorkItem
+from stackviz.engine.table import Table
 from stackviz.engine.threads import one_thread
-from stackviz.engine.train import Table
 from stackviz.errors import LearnerError, SettingError
 from stackviz.learners.own_code import NotPortableError
 

@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from math import isfinite
 from numbers import Integral, Real
 from typing import Any
 
@@ -113,7 +112,7 @@ def _plain(name: str, value: Any) -> Any:
 
 
 def _number(name: str, value: Any) -> float:
-    if not (isinstance(value, Real) and abs(value) <= MAX_NUMBER and isfinite(value)):
+    if not (isinstance(value, Real) and value <= MAX_NUMBER and not value < -MAX_NUMBER):
         allowed = f"a number up to {MAX_NUMBER:,}, a list of numbers, one word, True, False or None"
         raise SettingError(f"{name} must be {allowed}; got {value!r:.80}.")
     return int(value) if isinstance(value, Integral) else float(value)

@@ -235,7 +235,8 @@ def _learner(given: Any) -> Learner:
     match given:
         case Learner():
             return given
-        case {"key": str(key), "registered": True, **arguments}:
+        case {"key": str(key), "registered": True}:
+            arguments = {name: value for name, value in given.items() if name not in ("key", "registered")}
             return Learner(_StoredKey(key), **arguments)
         case {"key": key}:
             return Learner(key, **{name: value for name, value in given.items() if name != "key"})

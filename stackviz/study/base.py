@@ -19,7 +19,7 @@ from stackviz.engine.plan import make_plan
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import Scheduler
-from stackviz.engine.train import Table
+from stackviz.engine.table import Table
 from stackviz.errors import LearnerError, SettingError
 from stackviz.learners.resolved import seeded
 from stackviz.learners.stack import Stack

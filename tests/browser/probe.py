@@ -44,7 +44,7 @@ if "run" in st.query_params:  # the worst case: a long fit that nothing cancels,
 
     from stackviz.engine.pool import LOCAL
     from stackviz.engine.scheduler import WorkItem
-    from stackviz.engine.train import Table
+    from stackviz.engine.table import Table
 
     def long_fit(*_):
         os.write(1, b"A worker is busy\n")

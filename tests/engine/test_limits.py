@@ -20,7 +20,8 @@ from stackviz.engine.fitter import Fitter, _Reporter
 from stackviz.engine.pool import LocalBackend
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import Scheduler, WorkItem
-from stackviz.engine.train import Fit, Table
+from stackviz.engine.table import Table
+from stackviz.engine.train import Fit
 from stackviz.task import Regression
 from tests.engine.tables import Troubled, blobs, study_of, wait_for
 

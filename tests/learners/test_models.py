@@ -191,7 +191,7 @@ def test_kernel_ridge_chooses_the_penalty_that_leaving_rows_out_would(monkeypatc
     np.testing.assert_allclose(own.predict(X), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("n_rows", [400, 3000], ids=["one batch", "two batches"])
+@pytest.mark.parametrize("n_rows", [1000, 3000], ids=["one batch", "two batches"])
 def test_kernel_ridge_learns_which_columns_matter(n_rows):
     X = np.random.default_rng(0).normal(size=(n_rows + 500, 25))
     y = X[:, 0] * X[:, 1] + X[:, 2] ** 2

@@ -64,7 +64,7 @@ class _ExtraTrees(BaseEstimator):
         for _ in range(self.n_estimators):
             weights = sample_weight
             if self.bootstrap:
-                draws = np.bincount(generator.randint(len(y), size=len(y)), minlength=len(y))
+                draws = np.bincount(generator.randint(len(y), size=len(y)), minlength=len(y)).astype(float)
                 weights = draws if weights is None else draws * weights
             self.estimators_.append(tree_class(**settings).fit(columns, y, weights, check_input=False))
 
