@@ -83,7 +83,16 @@ def _dates(name, effect, n_days=20_000):
 def _towns_with_coordinates(rng, task):
     town = rng.integers(30, size=900)
     names = [f"T{code}" for code in town]
-    return independent(rng, task, 2 * rng.normal(size=30)[town], town=names, latitude=rng.normal(size=30)[town])
+    facts = {name: rng.normal(size=30)[town] for name in ("latitude", "longitude", "height", "rainfall")}
+    return independent(rng, task, 2 * rng.normal(size=30)[town], town=names, **facts)
+
+
+def _few_sensors(rng, task):
+    sensor = np.tile(np.arange(12), 100)
+    day = np.arange(1200) // 12
+    X = rng.normal(size=(12, 4))[sensor] + 0.3 * rng.normal(size=(1200, 4))
+    signal = rng.normal(size=12)[sensor] + rng.normal(size=20)[day // 5]
+    return table(X, target(signal, task), sensor=sensor, day=pd.date_range("2020-01-01", periods=100)[day])
 
 
 def _age_decides(rng, task):
@@ -130,6 +139,10 @@ CASES = {
     "unix time": (_days("timestamp", lambda days: days.as_unit("s").astype("int64")), None, "timestamp"),
     "long series": (_days("day", n_rows=20_000, per_day=5), None, "day"),
     "panel": (panel, "patient", "seen"),
+    "panel of few": (_few_sensors, "sensor", "day"),
+    "unnamed, blurred": (_people("k", blur=0.6, noise=0.5), "k", None),
+    "a few months": (_days("day", length=80, per_day=80), None, "day"),
+    "a few merchants": (_levels("merchant_id", 12, int), None, None),
     "town": (_levels("town", 40), None, None),
     "town id": (_levels("town_id", 40, int), None, None),
     "town, unnamed": (_levels("c", 40), None, None),

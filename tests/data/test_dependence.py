@@ -80,3 +80,10 @@ def test_given_folds_overrule_a_guess_with_a_note(name):
     study = sv.Study(sv.load(frame, target="target"), folds=folds, n_jobs=1)
     assert study.fold_ids.tolist() == folds.tolist()
     assert "used as they are" in study.plan.notes[0]
+
+
+def test_items_with_no_identifier_are_grouped_by_one_of_their_measurements():
+    item, frame = visits(np.random.default_rng(0), "classification", n_people=200, n_visits=4, blur=0, noise=0.3)
+    data = sv.load(frame.assign(rater=list("abcd") * 200), target="target")
+    assert data.groups.tolist() == item.tolist()
+    assert data.schema.group in data.features

@@ -14,7 +14,8 @@ import pandas as pd
 from stackviz.arrays import Floats, Ints, one_hot, thinned
 from stackviz.data.dataset import Dataset
 from stackviz.data.meaning import inflation, split_names
-from stackviz.data.meaning.inflation import MIN_RECOGNISED, ONE_TARGET
+from stackviz.data.meaning.inflation import MIN_RECOGNISED, MIN_TRAITS, ONE_TARGET
+from stackviz.data.names import names_an_identifier
 from stackviz.data.notes import Note, quoted
 from stackviz.data.options import FEATURE_ROLES
 from stackviz.data.schema import Column, Schema
@@ -22,9 +23,13 @@ from stackviz.data.schema import Column, Schema
 MIN_ROWS = 40
 MIN_GROUPS = 8  # enough for five folds and a test set
 MANY_GROUPS = 20  # enough to split by time as well, or to trust a name alone
-MIN_TIMES = 20
+MIN_DATES = 10
+MIN_TICKS = 20  # different times, where they are plain numbers
 MAX_GROUP_SHARE = 0.25
 MAX_MISSING = 0.2
+NEAR_COPIES = 0.7  # the likeness of features from which even a measurement marks a group
+MAX_NAMES = 500  # columns whose names are read
+MAX_GLIMPSED = 40  # columns whose shape is looked at
 MAX_CHECKED = 3  # candidates of each kind
 
 
@@ -83,10 +88,18 @@ class _Table:
 
 
 def _guess_group(table: _Table) -> Column | None:
-    columns = [column for column in table.data.schema.columns if _may_be_group(table.data, column)]
-    named = [column for column in columns if _names_an_entity(column)]
-    others = [column for column in columns if column not in named and not _is_chosen(table.data, column)]
-    return _group_by_name(table, named) or _group_by_shape(table, others)
+    data = table.data
+    columns = [column for column in _worth_a_look(data) if _may_be_group(data, column)]
+    named = [column for column in columns if _is_named(column)]
+    others = [column for column in columns if column not in named and not _is_chosen(data, column)]
+    return _group_by_name(table, named) or _group_by_shape(table, others[:MAX_GLIMPSED])
+
+
+def _worth_a_look(data: Dataset) -> list[Column]:
+    """Likeliest first: in a wide table of numbers, an identifier stands near an edge."""
+    columns = data.schema.columns
+    places = sorted(range(len(columns)), key=lambda at: (columns[at].role == "number", min(at, len(columns) - at)))
+    return [columns[at] for at in places[:MAX_NAMES]]
 
 
 def _group_by_name(table: _Table, columns: list[Column]) -> Column | None:
@@ -95,7 +108,8 @@ def _group_by_name(table: _Table, columns: list[Column]) -> Column | None:
     for column in sorted(candidates, key=lambda column: candidates[column].max())[:MAX_CHECKED]:
         groups = candidates[column]
         gain, recognised = _check_group(table, column, groups)
-        if gain and (groups.max() >= MANY_GROUPS or recognised >= MIN_RECOGNISED or _is_coded(table, column)):
+        is_numbered_entity = _names_an_entity(column) and _is_coded(table, column)
+        if gain and (groups.max() + 1 >= MANY_GROUPS or recognised >= MIN_RECOGNISED or is_numbered_entity):
             return column
     return None
 
@@ -105,17 +119,32 @@ def _group_by_shape(table: _Table, columns: list[Column]) -> Column | None:
     likenesses = {column: _likeness(table, column) for column in columns}
     promising = [column for column in columns if likenesses[column].is_promising]
     gains = {}
-    for column in sorted(promising, key=lambda column: -sum(likenesses[column]))[:MAX_CHECKED]:
+    for column in sorted(promising, key=lambda column: -likenesses[column].strength)[:MAX_CHECKED]:
         groups = _group_codes(table, column, min_repeated=0.5)
-        if groups is None:
+        is_label = _is_label(table.data, column)
+        if groups is None or (not is_label and _describes_an_attribute(table, column)):
             continue
         gain, recognised = _check_group(table, column, groups)
-        has_one_target = likenesses[column].target >= ONE_TARGET and groups.max() >= MANY_GROUPS
-        if gain and (recognised >= MIN_RECOGNISED or has_one_target):
+        likeness = likenesses[column]
+        has_traits = likeness.n_traits >= MIN_TRAITS and (is_label or likeness.features >= NEAR_COPIES)
+        has_one_target = likeness.target >= ONE_TARGET
+        are_many = groups.max() + 1 >= MANY_GROUPS
+        if gain and (recognised >= MIN_RECOGNISED or (are_many and (has_traits or has_one_target))):
             gains[column] = gain
     # An identifier and a constant of the entity, such as a height, do equally well. The identifier reads better.
     best = [column for column in gains if gains[column] > 0.8 * max(gains.values())]
     return max(best, key=lambda column: _is_label(table.data, column), default=None)
+
+
+def _describes_an_attribute(table: _Table, column: Column) -> bool:
+    """Whether a town or the like fixes the column's value, as it does its latitude."""
+    frame = table.data.frame
+    values = frame[column.name].iloc[table.glimpsed_rows].reset_index(drop=True)
+    for name in filter(split_names.names_an_attribute, frame.columns):
+        attribute = pd.factorize(frame[name].iloc[table.glimpsed_rows])[0]
+        if attribute.max() < len(values) / 2 and values.groupby(attribute).nunique().max() == 1:
+            return True
+    return False
 
 
 def _is_chosen(data: Dataset, column: Column) -> bool:
@@ -135,6 +164,10 @@ def _names_an_entity(column: Column) -> bool:
     return split_names.names_an_entity(column.name, holds_numbers=column.kind == "number")
 
 
+def _is_named(column: Column) -> bool:
+    return _names_an_entity(column) or names_an_identifier(column.name)
+
+
 def _is_coded(table: _Table, column: Column) -> bool:
     """Whether the values are numbers or codes such as 'P07', as opposed to words such as 'tablet'."""
     return bool(table.values(column).head(100).dropna().astype(str).str.contains(r"\d").all())
@@ -142,7 +175,7 @@ def _is_coded(table: _Table, column: Column) -> bool:
 
 def _is_label(data: Dataset, column: Column) -> bool:
     """Whether the column only names its groups, and measures nothing."""
-    if column.kind != "number" or _names_an_entity(column):
+    if column.kind != "number" or _is_named(column):
         return True
     values = data.frame[column.name].dropna().unique()
     return not (values % 1).any() and values.min() <= 1 and np.ptp(values) < 2 * len(values)
@@ -165,13 +198,14 @@ def _group_codes(table: _Table, column: Column, min_repeated: float = 0.2) -> In
 def _likeness(table: _Table, column: Column) -> inflation.Likeness:
     if column.role == "category" and len(column.categories) < MIN_GROUPS:
         return inflation.Likeness()
-    values = table.data.frame[column.name].iloc[table.glimpsed_rows]
-    codes, distinct = pd.factorize(values, sort=True)
-    sizes = np.bincount(codes[codes >= 0])
-    n_repeats = sizes.sum() - len(distinct)
+    values = table.data.frame[column.name].array.take(table.glimpsed_rows)
+    n_values = len(values.unique())
     is_sampled = len(values) < len(table.rows)
     min_repeats = MANY_GROUPS if is_sampled else len(values) / 4
-    if len(distinct) < MIN_GROUPS or n_repeats < min_repeats or sizes.max() > MAX_GROUP_SHARE * len(values):
+    if n_values < MIN_GROUPS or np.count_nonzero(~values.isna()) - n_values < min_repeats:
+        return inflation.Likeness()
+    codes, _ = pd.Series(values).factorize(sort=True)
+    if np.bincount(codes[codes >= 0]).max() > MAX_GROUP_SHARE * len(values):
         return inflation.Likeness()
     return table.glimpse.likeness(codes, column.name)
 
@@ -189,8 +223,6 @@ def _guess_time(table: _Table) -> Column | None:
     if not candidates:
         return None
     groups = None if data.groups is None else data.groups[table.rows]
-    if groups is not None and len(np.unique(groups)) < MANY_GROUPS:
-        return None
     candidates.sort(key=lambda column: column.kind != "date")
     gains = {column: _check_time(table, column, groups) for column in candidates[:MAX_CHECKED]}
     return max((column for column in gains if gains[column]), key=gains.__getitem__, default=None)
@@ -211,7 +243,9 @@ def _check_time(table: _Table, column: Column, groups: Ints | None) -> float:
     is_date = column.kind == "date"
     times = ((values - values.min()).dt.total_seconds() if is_date else values).to_numpy(dtype=float)
     sizes = values.value_counts()
-    if len(sizes) < MIN_TIMES or sizes.max() > MAX_GROUP_SHARE * len(values):
+    if len(sizes) < (MIN_DATES if is_date else MIN_TICKS) or sizes.max() > MAX_GROUP_SHARE * len(values):
+        return 0.0
+    if groups is not None and not _can_split_both_ways(groups, times):
         return 0.0
     known = values.dropna()
     is_log = known.is_monotonic_increasing or known.is_monotonic_decreasing
@@ -220,6 +254,13 @@ def _check_time(table: _Table, column: Column, groups: Ints | None) -> float:
     if not (is_log and is_date):  # a date out of order, or a number, may be an age or a duration
         explained = np.column_stack([explained, inflation.trend_columns(sample.Y, times[rows])])
     return inflation.time_gain(sample, explained, None if groups is None else groups[rows])
+
+
+def _can_split_both_ways(groups: Ints, times: Floats) -> bool:
+    """Each block of time needs a group of its own to score, so a few groups will do only if they last."""
+    by_group = pd.Series(times).rank(pct=True).groupby(groups)
+    n_lasting = (by_group.max() - by_group.min() > 0.8).sum()
+    return bool(by_group.ngroups >= MANY_GROUPS or n_lasting >= MIN_GROUPS)
 
 
 def _calendar(dates: pd.Series) -> Floats:

@@ -25,6 +25,8 @@ MIN_RELATIVE_GAIN = 0.04  # of the error that is left without the mates
 MIN_Z = 4.0
 MIN_RECOGNISED = 0.5  # the share of rows whose nearest neighbour is in their own group
 ONE_TARGET = 0.9  # the likeness from which a group has one target
+TRAIT = 0.5  # the likeness from which a feature is a trait of the group
+MIN_TRAITS = 3  # more than the two coordinates of a place
 N_GLIMPSED_PAIRS = 200
 
 
@@ -51,11 +53,19 @@ class Likeness(NamedTuple):
     target: float = 0.0
     nearest: float = 0.0
     """The share of rows whose nearest neighbour has their value."""
+    n_traits: int = 0
+    """How many features vary much less within a value than between values."""
 
     @property
     def is_promising(self) -> bool:
         """Whether the full check is worth its time."""
-        return self.features >= 0.4 or self.target >= ONE_TARGET or self.nearest >= MIN_RECOGNISED
+        is_recognisable = self.features >= 0.4 or self.nearest >= MIN_RECOGNISED or self.n_traits >= MIN_TRAITS
+        return is_recognisable or self.target >= ONE_TARGET
+
+    @property
+    def strength(self) -> float:
+        """What candidates are ranked by."""
+        return self.features + self.target + self.nearest
 
 
 class Glimpse:
@@ -77,15 +87,25 @@ class Glimpse:
         adjacent = np.where(codes[rows] + 1 < len(sizes), codes[rows] + 1, codes[rows] - 1)
         strangers = order[starts[adjacent] + places % sizes[adjacent]]
 
-        def closeness(matrix: Floats, columns: Bools | slice) -> float:
-            to_mates = np.square(matrix[rows] - matrix[mates])[:, columns].sum()
-            to_strangers = np.square(matrix[rows] - matrix[strangers])[:, columns].sum()
-            to_anyone = np.square(matrix[rows] - matrix[-len(rows) :])[:, columns].sum()
-            # Where adjacent values are alike already, the column measures something.
-            return float(1 - to_mates / to_strangers) if to_strangers > to_anyone / 2 else 0.0
+        def distances(matrix: Floats) -> Floats:
+            """To the mates, the strangers and anyone: (3, n_columns)."""
+            others = (mates, strangers, np.arange(-len(rows), 0))
+            return np.array([np.square(matrix[rows] - matrix[other]).sum(axis=0) for other in others])
 
-        nearest = float((codes[self.nearest] == codes[: len(self.nearest)]).mean())
-        return Likeness(closeness(self.X, self.sources != name), closeness(self.Y, slice(None)), nearest)
+        by_column = distances(self.X)[:, self.sources != name]
+        is_trait = _closeness(by_column) >= TRAIT
+        return Likeness(
+            features=float(_closeness(by_column.sum(axis=1))),
+            target=float(_closeness(distances(self.Y).sum(axis=1))),
+            nearest=float((codes[self.nearest] == codes[: len(self.nearest)]).mean()),
+            n_traits=len(set(self.sources[self.sources != name][is_trait])),
+        )
+
+
+def _closeness(distances: Floats) -> Floats:
+    """It is 0 where adjacent values are alike already, as the column then measures something."""
+    to_mates, to_strangers, to_anyone = distances
+    return np.where(to_strangers > to_anyone / 2, 1 - to_mates / np.maximum(to_strangers, 1e-12), 0.0)
 
 
 def embed(features: pd.DataFrame) -> tuple[Floats, NDArray[np.object_]]:

@@ -2,13 +2,13 @@
 
 import re
 
-from stackviz.data.names import names_an_identifier, words_of
+from stackviz.data.names import words_of
 
 _ENTITY = re.compile(
     "(patient|person|people|subject|subj|participant|respondent|volunteer|individual|user|customer|cust|client|member|"
     "employee|worker|student|pupil|child|player|athlete|driver|speaker|writer|author|donor|borrower|household|family|"
     "account|animal|mouse|rat|cow|dog|bird|specimen|device|sensor|machine|engine|vehicle|unit|serial|meter|session|"
-    "recording|encounter|admission|case|trip|item|company|firm|group|entity|pid|uid|mrn)(id)?"
+    "recording|encounter|admission|case|trip|item|company|firm|entity|pid|uid|mrn)(id)?"
 )
 _ATTRIBUTE = re.compile(
     "(town|city|village|county|state|province|region|country|nation|nationality|district|borough|area|zone|zip|zipcode|"
@@ -24,17 +24,15 @@ _BIRTH = re.compile("birth|birthdate|birthday|dateofbirth|born|dob")
 def names_an_entity(name: str, holds_numbers: bool) -> bool:
     """Whether the name is that of a person, a device or the like.
 
-    >>> [names_an_entity(name, True) for name in ("Device No", "loan_id", "years_at_company", "patient_age")]
+    >>> [names_an_entity(name, True) for name in ("Device No", "user_id", "years_at_company", "patient_age")]
     [True, True, False, False]
     """
-    if names_an_identifier(name):
-        return True
     head = _head_word(name)
     if not _ENTITY.fullmatch(head):
         return False
     words = words_of(name)
     is_qualified = words[0] != head and words[-1] == head
-    return not is_qualified or (not holds_numbers and head != "group")
+    return not (is_qualified and holds_numbers)
 
 
 def names_an_attribute(name: str) -> bool:
