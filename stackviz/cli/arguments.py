@@ -121,6 +121,11 @@ def _predict(command: ArgumentParser) -> None:
 def _columns(command: ArgumentParser) -> None:
     add = command.add_argument_group("columns (guessed unless given)").add_argument
     add("--target", metavar="COL", help="the column to predict")
+    add("--task", choices=("classification", "regression"), help="whether the target holds classes or a number")
+    ranges = "cut a number target into N ranges of equal rows, or at edges such as 100,250 (one edge: 100,)"
+    add("--ranges", type=_ranges, metavar="N|A,B", help=ranges)
+    add("--weight", metavar="COL", help="weigh the rows by this column, in training and in scores")
+    add("--test", metavar="FILE", help="take the test rows from a second table")
     add("--group", metavar="COL", help="keep rows with equal values on one side of every split")
     add("--time", metavar="COL", help="split in the order of this column")
     add("--no-group", dest="group", action="store_const", const=False, help="do not guess a column to group by")
@@ -148,6 +153,13 @@ def _reading(command: ArgumentParser) -> None:
 
 def _keys(text: str) -> list[str]:
     return text.replace(",", " ").split()
+
+
+def _ranges(text: str) -> int | list[float]:
+    try:
+        return int(text) if text.isdigit() else [float(edge) for edge in _keys(text)]
+    except ValueError:
+        raise ArgumentTypeError(f"expected a count such as 4, or edges such as 100,250; got {text!r}") from None
 
 
 def _pair(text: str) -> tuple[str, str]:

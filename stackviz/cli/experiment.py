@@ -23,7 +23,7 @@ def spec_of(arguments: Namespace) -> Spec:
     options |= {name: getattr(spec.options, name) | options.get(name, {}) for name in ("roles", "knobs")}
     return spec.but(
         data=data,
-        test=getattr(arguments, "test", None) or spec.test,
+        test=arguments.test or spec.test,
         options=Options(**dict(spec.options) | options),
         design=spec.design.but(**given(arguments, Design.model_fields)),
         threshold=spec.threshold if arguments.threshold is None else threshold_of(arguments.threshold),

@@ -16,7 +16,7 @@ def main(arguments: Namespace) -> None:
     """Print the table's target, columns and notes, as text or as JSON."""
     options = Options(**given(arguments, Options.model_fields))
     raw = read(arguments.data, options)
-    data = interpret(raw, options, test=getattr(arguments, "test", None))
+    data = interpret(raw, options, test=arguments.test)
     if not arguments.json:
         _show(data, raw.reading)
         return

@@ -22,8 +22,8 @@ def main(arguments: Namespace) -> None:
     if (arguments.alone or arguments.without_rows) and arguments.save is None:
         option = "--alone" if arguments.alone else "--without-rows"
         raise SettingError(f"{option} says what --save keeps. Add --save MODEL.")
-    check_outputs([arguments.report, arguments.save], inputs=[spec.data, arguments.config])
-    data = load(spec.data, **dict(spec.options))
+    check_outputs([arguments.report, arguments.save], inputs=[spec.data, spec.test, arguments.config])
+    data = load(spec.data, test=spec.test, **dict(spec.options))
     if spec.threshold and len(data.classes) != 2:
         raise SettingError(f"A threshold needs two classes, and {data.target!r} has {len(data.classes)}.")
     study = Study(data, **dict(spec.design), n_jobs=arguments.jobs, scheduler=arguments.scheduler)

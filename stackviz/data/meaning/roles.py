@@ -12,10 +12,12 @@ from stackviz.data.names import is_placeholder, names_a_counter, names_a_date, n
 from stackviz.data.notes import listed
 from stackviz.data.parsing import cells as cell
 from stackviz.data.parsing.notation import Style
-from stackviz.data.parsing.numbers import WrittenNumbers
+from stackviz.data.parsing.numbers import WrittenNumbers, looks_like_number
 from stackviz.data.parsing.values import Typed, as_categories, as_dates, as_numbers, as_text, mostly_dates
 
 _TRIAL_ROWS = 5000
+_NEAR_A_NUMBER = r"(?i)^.{0,6}[0-9０-９]|^(?:true|false|.?inf|.?∞)"
+_WHOLE_DATE = r"^\d+[-/]\d+[-/]\d"
 _ENOUGH = 8  # with fewer values than this, being all different is no sign of anything
 
 
@@ -146,13 +148,13 @@ def _why_not_a_measure(name: str, position: int, values: Floats, can_count: bool
 
 
 def _may_be_numbers(cells: pa.Array, style: Style) -> bool:
-    """Whether any of the first cells starts like a number. It spares most text the full attempt."""
-    first = cell.measures(cell.top(cells, 500)).drop_null()
-    if not len(first):
+    """A look at the first cells spares most words and dates the full attempt."""
+    if looks_like_number(cells[0].as_py() or ""):
         return True
-    if not cell.matches(first, r"(?i)^\PL{0,3}(?:\pL{0,3}[ .$]{1,2}|pt?)?\pN|^(?:true|false|.?inf|∞)").any():
+    first = cell.measures(cell.top(cells, 500)).drop_null()
+    if len(first) and (not cell.matches(first, _NEAR_A_NUMBER).any() or cell.matches(first, _WHOLE_DATE).all()):
         return False
-    if len(cells) <= _TRIAL_ROWS:
+    if len(cells) <= _TRIAL_ROWS or not len(first):
         return True
     trial = as_numbers(first, style)
     return trial.unread is None or bool(trial.unread.mean() < 0.9)

@@ -23,9 +23,11 @@ _TOTAL_WORD = (
 )
 _TOTAL = re.compile(rf"(?i){_TOTAL_WORD}\b.{{0,12}}")
 _ONLY_TOTAL = rf"(?i)^\s*{_TOTAL_WORD}(?: ?[:(].{{0,12}}| all| général| \d+(?: rows)?)?\s*$"  # not "Total Recall"
+_STARTS_A_VALUE = re.compile(r"(?i)[-+.($€£¥<>~ ]*\d|(?:true|false)$")
 _EDGE_ROWS = 30
 _EDGE_COLUMNS = 60
 _UNIT_ROWS = 2  # survey tools put both the question and its code below each name
+_UNITS = "of units, questions or rules below the header"
 
 JUDGED_ROWS = 100_000
 
@@ -46,17 +48,13 @@ class _Strays:
             self.found[new] = True
             self.notes.append(f"Left out {count(len(new), 'row')} {what}.")
 
-    def add_units(self, min_words: int) -> None:
-        top = _rows(self.edge, 0)
-        places = range(min(len(top), _UNIT_ROWS))
-        units = takewhile(lambda at: _is_units(top[at], top[_UNIT_ROWS:], min_words), places)
-        self.add(units, f"of units, questions or rules below the header ({quoted(' '.join(filter(None, top[0])))})")
-
 
 def stray_rows(columns: Mapping[str, pa.Array]) -> tuple[Bools, list[str]]:
     """Which rows of a training file are no data, and a note for each kind."""
     strays = _Strays(columns)
-    strays.add_units(min_words=1)
+    top = _rows(strays.edge, 0)
+    units = takewhile(lambda at: _is_units(top[at], top[_UNIT_ROWS:]), range(min(len(top), _UNIT_ROWS)))
+    strays.add(units, f"{_UNITS} ({quoted(' '.join(filter(None, top[0])))})")
     n_rows = len(strays.found)
     bottom = _rows(strays.edge, max(0, n_rows - _EDGE_ROWS))
     if footer := _footer_length(bottom, strays.edge[0]):
@@ -72,7 +70,8 @@ def stray_new_rows(frame: pd.DataFrame, trained: Mapping[str, Column]) -> tuple[
     """
     columns = {name: to_cells(cells) for name, cells in frame.items()}
     strays = _Strays(columns)
-    strays.add_units(min_words=2)
+    top = frame[: min(_UNIT_ROWS, len(frame) - 1)].fillna("").to_dict("records")
+    strays.add([at for at, row in enumerate(top) if _is_new_units(row, trained)], _UNITS)
     totals = []
     is_first = np.ones(len(frame), dtype=bool)
     for name, cells in list(columns.items())[:3]:
@@ -93,6 +92,17 @@ def stray_new_rows(frame: pd.DataFrame, trained: Mapping[str, Column]) -> tuple[
             break
     strays.add(remarks, "of remarks below the table")
     return strays.found, strays.notes
+
+
+def _is_new_units(row: Mapping[str, str], trained: Mapping[str, Column]) -> bool:
+    """Whether the row has only words and marks where training had numbers or dates, and none of its categories."""
+    measures = [row[name].strip() for name, column in trained.items() if column.role in ("number", "date")]
+    filled = list(filter(None, measures))
+    if len(filled) < 2 or NOT_MEASURED.issuperset(filled) or any(map(_STARTS_A_VALUE.match, filled)):
+        return False
+    if any(map(looks_measured, filled)):
+        return False
+    return all(match([row[name]], column.categories) == [-1] for name, column in trained.items())
 
 
 def _is_a_value(text: str, column: Column | None) -> bool:
@@ -138,7 +148,7 @@ def _rows(arrays: list[pa.Array], start: int, n_rows: int = _EDGE_ROWS) -> list[
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _is_units(row: list[str], below: list[list[str]], min_words: int) -> bool:
+def _is_units(row: list[str], below: list[list[str]]) -> bool:
     """Whether the row has words, and nothing but words, where those below have numbers."""
     if re.fullmatch(r"[-=:+]{3,}", "".join(row)) and all(len(text) != 1 for text in row):
         return True  # the line under the header of a Markdown or SQL table
@@ -150,7 +160,7 @@ def _is_units(row: list[str], below: list[list[str]], min_words: int) -> bool:
         elif first and first in filled:
             return False
     words = [text for text in above_numbers if text not in NOT_MEASURED]
-    return len(words) >= min_words and not any(re.match(r"[-+.$€£<>~ ]*\d", text) for text in words)
+    return bool(words) and not any(map(_STARTS_A_VALUE.match, words))
 
 
 def _footer_length(bottom: list[list[str]], first_column: pa.Array) -> int:

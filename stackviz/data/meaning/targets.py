@@ -20,7 +20,7 @@ from stackviz.data.options import Kind, Label, Options
 from stackviz.data.parsing import cells as cell
 from stackviz.data.parsing.notation import Style
 from stackviz.data.parsing.values import Typed, as_numbers
-from stackviz.errors import DataError
+from stackviz.errors import DataError, SettingError
 
 MAX_NUMBERS_AS_CLASSES = 20
 
@@ -56,6 +56,8 @@ def read_target(
     `typed` says that the source has types of its own, and `declared` what it says that this column holds.
     """
     cells = without_marks(columns[name], options.no_label or ())
+    if options.ranges and options.task == "regression":
+        raise SettingError("A target that is cut into ranges has classes. Choose either ranges or regression.")
     if options.ranges:
         return _cut(_as_amounts(name, cells, as_numbers(cells, style)), options.ranges)
     if options.task == "regression":

@@ -31,6 +31,7 @@ _PARTS = rf"(?i)^(?P<day>{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})?(?:(?:^|,? |t){_CL
 _DATE = re.compile(_PARTS)
 _SHORT_YEAR = re.compile(r"(?!\d{4}).*\D(\d\d)")
 _SPREADSHEET_EPOCH = 25_569  # the day count of 1970-01-01
+_LIKELY_DAY_COUNTS = (10_000, 73_000)  # 1927 to 2099
 _EPOCH_RANGES: dict[Epoch, tuple[float, float]] = {
     "year": (1000, 3000),
     "yyyymmdd": (1e7, 3e7),
@@ -83,8 +84,11 @@ def infer_epoch(numbers: Floats) -> Epoch:
     return next((epoch for epoch, (low, high) in _EPOCH_RANGES.items() if low <= typical < high), "milliseconds")
 
 
-def numbers_as_dates(numbers: Floats, epoch: Epoch) -> Moments:
-    """NaT where a number is not of this epoch."""
+def numbers_as_dates(numbers: Floats, epoch: Epoch | None) -> Moments:
+    """NaT where a number is not of this epoch. With none, only 20240131 and a spreadsheet's day counts are dates."""
+    if epoch is None:
+        is_day_count = (numbers >= _LIKELY_DAY_COUNTS[0]) & (numbers <= _LIKELY_DAY_COUNTS[1])
+        return np.where(is_day_count, numbers_as_dates(numbers, "days"), numbers_as_dates(numbers, "yyyymmdd"))
     low, high = _EPOCH_RANGES[epoch]
     numbers = np.where((low <= numbers) & (numbers < high), numbers, np.nan)
     if epoch in ("year", "yyyymmdd"):

@@ -31,7 +31,7 @@ _DIGITS = {  # plain, in threes (1,234,567) or in the Indian way (12,34,567); th
     ",": r"^(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?$",
 }
 _OTHER: dict[Decimal, Decimal] = {".": ",", ",": "."}
-_EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_EITHER_WAY = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
 _NUMBER = re.compile(rf"[-+−(]?\s?(?:{_CURRENCY})?\s?-?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?\s?[%€$£)-]?")
 _POWERS = {"k": 3, "thousand": 3, "tsd": 3, "m": 6, "mn": 6, "mio": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 _MAGNITUDE = re.compile(rf"(?i)({'|'.join(_POWERS)})\.?(?: |$|(?=[{_SIGNS}]))(.*)")
@@ -55,8 +55,8 @@ def plain_numbers(text: pa.Array, decimal: Decimal = ".") -> Floats | None:
 
 def leaves_mark_open(text: pa.Array) -> bool:
     """Whether cells have a point or comma, and each could as well separate thousands, as in 1.250."""
-    marked = text.filter(matches(text, "[.,]"))
-    return bool(len(marked) and matches(pc.ascii_trim_whitespace(marked), _EITHER_WAY).all())
+    marked = [cell for cell in text.to_pylist() if cell and ("." in cell or "," in cell)]
+    return bool(marked) and all(map(_EITHER_WAY.fullmatch, marked))
 
 
 def other_mark_among(values: Floats) -> Literal["decimal", "either"]:

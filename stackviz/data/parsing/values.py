@@ -214,7 +214,7 @@ def _written_dates(cells: pa.Array, rules: Style | Notation) -> Typed:
         if isinstance(rules, Notation):  # a model of 0.1.0 knows no more than the order, and had these fixed rules
             notation = notation.model_copy(update={"last_year": 2068, "zone": "UTC"})
     values = written.values(notation)
-    values[is_bare] = dates.numbers_as_dates(bare[is_bare], notation.epoch or "yyyymmdd")
+    values[is_bare] = dates.numbers_as_dates(bare[is_bare], notation.epoch)
 
     remarks: dict[str, str] = {}
     if notation.dayfirst is None and (doubt := written.undecided()):
