@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from stackviz.arrays import Bools, Floats, Ints
@@ -86,6 +87,7 @@ class NewTable:
         self.places = find_columns(schema, self.raw)
         self.frame = self.raw.frame
         self.rows: Ints = np.arange(len(self.frame))
+        self._converted: dict[int, pa.Array] = {}
         self._style = Style(options.decimal, options.dayfirst)
         self._findings = Findings()
         self._notes = list(self.raw.notes)
@@ -115,12 +117,11 @@ class NewTable:
 
     def values(self, column: Column) -> Any:
         """A column's values, read by its stored notation. Cells that do not fit are noted."""
-        given = self.given(column.name)
-        cells = cell.to_cells(given)
+        cells = self._cells(column.name)
         if column.role == "category":
             typed = as_categories(cells, column.categories)
         elif column.kind == "number":
-            typed = self._amounts(column, given)
+            typed = self._amounts(column)
         else:
             typed = as_kind(column.kind, cells, column.corrected(self._style))
         if column.role != "ignored":
@@ -132,14 +133,14 @@ class NewTable:
         schema = self.schema
         if schema.target not in self.places:
             return None
-        column, given = schema.column(schema.target), self.given(schema.target)
-        cells = without_marks(cell.to_cells(given), schema.no_label)
+        column = schema.column(schema.target)
+        cells = without_marks(self._cells(column.name), schema.no_label)
         numbers = np.full(len(cells), np.nan)
         if schema.edges or not schema.classes:
-            amounts = self._amounts(column, given)
+            amounts = self._amounts(column)
             numbers = np.where(cell.is_blank(cells), np.nan, amounts.values)
             if not schema.classes:
-                self._findings.add(column.name, amounts.remarks_on(cell.to_cells(given), self.rows))
+                self._findings.add(column.name, amounts.remarks_on(self._cells(column.name), self.rows))
                 return numbers
 
         distinct, codes = cell.encode(cells)
@@ -155,13 +156,23 @@ class NewTable:
         """The cells of the column that stands for this training column."""
         return self.frame.iloc[:, self.places[name]]
 
+    def _cells(self, name: str) -> pa.Array:
+        if (place := self.places[name]) not in self._converted:
+            self._converted[place] = cell.to_cells(self.given(name))
+        return self._converted[place]
+
     def _leave_out_strays(self) -> None:
-        known = {self.frame.columns[at]: self.schema.column(name) for name, at in self.places.items()}
-        stray, notes = stray_new_rows(self.frame, known)
+        columns = {name: cell.to_cells(given) for name, given in self.frame.items()}
+        names = list(columns)
+        stray, notes = stray_new_rows(
+            columns, {names[at]: self.schema.column(name) for name, at in self.places.items()}
+        )
         self._notes += notes
         if stray.any():
             self.frame = self.frame[~stray]
             self.rows = self.rows[~stray]
+        else:
+            self._converted = dict(enumerate(columns.values()))
 
     def _numbers(self, columns: list[Column]) -> Floats:
         """Shape (n_rows, n_columns). Those that are clean numbers already are copied in one go."""
@@ -174,24 +185,25 @@ class NewTable:
             block[:, at] = self.values(columns[at])
         return block
 
-    def _amounts(self, column: Column, given: pd.Series) -> Typed:
+    def _amounts(self, column: Column) -> Typed:
         """A cell that the source holds as a number is that number, however the training file wrote its own."""
-        cells = cell.to_cells(given)
+        cells = self._cells(column.name)
         notation = column.corrected(self._style)
         typed = as_numbers(cells, notation)
-        if not cell.is_text(cells) or not (is_number := self._held_as_numbers(given)).any():
+        if not cell.is_text(cells) or (is_number := self._held_as_numbers(column.name)) is None:
             return typed
-        held = as_numbers(cell.to_cells(given.where(is_number).astype(float)), notation)
+        held = as_numbers(cell.to_cells(self.given(column.name).where(is_number).astype(float)), notation)
         values = np.where(is_number, held.values, typed.values)
         return replace(typed, values=values, unread=np.isnan(values) & cell.to_numpy(cell.measures(cells).is_valid()))
 
-    def _held_as_numbers(self, given: pd.Series) -> Bools:
+    def _held_as_numbers(self, name: str) -> Bools | None:
+        """Among text, the cells that a sheet or a column of mixed objects holds as numbers."""
         trained_on = self.schema.reading
         if self.raw.reading.format == "excel" and trained_on is not None and trained_on.format != "excel":
-            return cell.matches(cell.to_cells(given), r"^-?\d+(?:\.\d+)?$")  # a sheet's numbers come spelled so
-        if given.dtype == object:
+            return cell.matches(self._cells(name), r"^-?[0-9]+(?:\.[0-9]+)?$")
+        if self.raw.reading.typed and pd.api.types.is_object_dtype(given := self.given(name)):
             return np.array([isinstance(value, Real) for value in given], dtype=bool)
-        return np.zeros(len(given), dtype=bool)
+        return None
 
     def _find_gaps_and_shifts(self, block: Floats, columns: list[Column]) -> None:
         """A column has shifted if most values are outside its usual range; with few rows, far outside."""

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from stackviz.arrays import Floats, Ints
+from stackviz.arrays import Floats, Ints, digest
 from stackviz.data import Dataset, Note, Options, Schema
 from stackviz.engine.plan import OuterFold, Plan, RowSet, packed, unpacked
 from stackviz.engine.train import Fit
 
 METADATA = b"stackviz"
+UNLABELLED = "__stackviz_unlabelled__"
 
 
 def describe_dataset(data: Dataset) -> dict[str, Any]:
@@ -24,12 +26,22 @@ def describe_dataset(data: Dataset) -> dict[str, Any]:
         "notes": data.notes,
         "note_details": [vars(note) if isinstance(note, Note) else {} for note in data.notes],
         "options": data.options.model_dump(),
+        "n_test_rows": data.n_test_rows,
+        "unlabelled": None if data.unlabelled is None else digest(_table_bytes(data.unlabelled)),
     }
 
 
 def write_dataset(data: Dataset) -> bytes:
     """The typed table, with its index."""
-    return _write(pa.Table.from_pandas(data.frame, nthreads=1), describe_dataset(data), compression="zstd")
+    table = pa.Table.from_pandas(data.frame, nthreads=1)
+    if data.unlabelled is not None:  # they have columns of their own, so they go whole into one cell of a last column
+        cells = [_table_bytes(data.unlabelled)] + [None] * (len(table) - 1)
+        table = table.append_column(UNLABELLED, pa.array(cells, pa.large_binary()))
+    return _write(table, describe_dataset(data), compression="zstd")
+
+
+def _table_bytes(frame: pd.DataFrame) -> bytes:
+    return _write(pa.Table.from_pandas(frame, nthreads=1), {}, compression="zstd")
 
 
 def read_dataset(content: bytes) -> Dataset:
@@ -39,7 +51,12 @@ def read_dataset(content: bytes) -> Dataset:
     options = Options(**about["options"])
     if "note_details" not in about:  # 0.1.0 wrote it, which never guessed a split
         options = options.model_copy(update={"group": options.group or False, "time": options.time or False})
-    return Dataset(about["name"], table.to_pandas(), schema, _notes(about, schema), options)
+    unlabelled = None
+    if about.get("unlabelled"):
+        unlabelled = _read(table[UNLABELLED][0].as_py())[0].to_pandas()
+        table = table.drop_columns(UNLABELLED)
+    notes = _notes(about, schema)
+    return Dataset(about["name"], table.to_pandas(), schema, notes, options, about.get("n_test_rows", 0), unlabelled)
 
 
 def _notes(about: dict[str, Any], schema: Schema) -> tuple[Note, ...]:

@@ -91,6 +91,11 @@ def test_what_is_lost_is_noted():
     assert noted(data.notes, "not numbers", "'about 5'")
 
 
+def test_thousands_far_down_a_column():
+    lines = [f"{at * 3},{at % 2}" for at in range(300)]
+    assert load_text(text("value,y", *lines, '"1,234",1')).features["value"].iloc[-1] == 1234
+
+
 def test_doubtful_decimal_mark_is_noted_and_can_be_set():
     content = text("value,y", *['"1,234",a', '"5,678",b'] * 6)
     guessed, told = load_text(content), load_text(content, decimal=",")

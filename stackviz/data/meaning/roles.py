@@ -16,7 +16,7 @@ from stackviz.data.parsing.numbers import WrittenNumbers, looks_like_number
 from stackviz.data.parsing.values import Typed, as_categories, as_dates, as_numbers, as_text, mostly_dates
 
 _TRIAL_ROWS = 5000
-_NEAR_A_NUMBER = r"(?i)^.{0,6}[0-9０-９]|^(?:true|false|.?inf|.?∞)"
+_NEAR_A_NUMBER = r"(?i)^.{0,6}[0-9\x{ff10}-\x{ff19}]|^(?:true|false|.?inf|.?∞)"
 _WHOLE_DATE = r"^\d+[-/]\d+[-/]\d"
 _ENOUGH = 8  # with fewer values than this, being all different is no sign of anything
 

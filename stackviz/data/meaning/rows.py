@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from stackviz.arrays import Bools, Ints
 from stackviz.data.names import is_placeholder
 from stackviz.data.notes import count, quoted
-from stackviz.data.parsing.cells import NOT_MEASURED, encode, is_blank, matches, to_cells, to_numpy
+from stackviz.data.parsing.cells import NOT_MEASURED, encode, is_blank, matches, to_numpy
 from stackviz.data.parsing.dates import looks_measured
 from stackviz.data.parsing.numbers import looks_like_number
 from stackviz.data.parsing.spellings import match
@@ -63,30 +63,34 @@ def stray_rows(columns: Mapping[str, pa.Array]) -> tuple[Bools, list[str]]:
     return strays.found, strays.notes
 
 
-def stray_new_rows(frame: pd.DataFrame, trained: Mapping[str, Column]) -> tuple[Bools, list[str]]:
+def stray_new_rows(columns: Mapping[str, pa.Array], trained: Mapping[str, Column]) -> tuple[Bools, list[str]]:
     """Like `stray_rows`, for a file to predict. `trained` gives the training column behind each name that has one.
 
     A few rows cannot show what is usual, so the training table says which words are values.
     """
-    columns = {name: to_cells(cells) for name, cells in frame.items()}
     strays = _Strays(columns)
-    top = frame[: min(_UNIT_ROWS, len(frame) - 1)].fillna("").to_dict("records")
+    n_rows = len(strays.found)
+    judged = list(trained)[:_EDGE_COLUMNS]
+    first_rows = _rows([columns[name] for name in judged], 0, min(_UNIT_ROWS, n_rows - 1))
+    top = [dict(zip(judged, row, strict=True)) for row in first_rows]
     strays.add([at for at, row in enumerate(top) if _is_new_units(row, trained)], _UNITS)
     totals = []
-    is_first = np.ones(len(frame), dtype=bool)
+    is_first = np.ones(n_rows, dtype=bool)
     for name, cells in list(columns.items())[:3]:
         for at in np.flatnonzero(is_first & matches(cells, _ONLY_TOTAL)).tolist():
             word, *rest = filter(None, _rows(strays.edge, at, 1)[0])
             if not _is_a_value(word, trained.get(name)) and all(map(looks_like_number, set(rest) - NOT_MEASURED)):
                 totals.append(at)
         is_first &= is_blank(cells)
+        if not is_first.any():
+            break
     strays.add(totals, "of totals")
 
     remarks = []
-    for at in reversed(range(len(frame)) if len(columns) > 2 else ()):
+    for at in reversed(range(n_rows) if len(columns) > 2 else ()):
         first, *rest = _rows(strays.edge, at, 1)[0]
         is_remark = " " in first and not any(rest) and not looks_measured(first)
-        if is_remark and not _is_a_value(first, trained.get(frame.columns[0])):
+        if is_remark and not _is_a_value(first, trained.get(next(iter(columns)))):
             remarks.append(at)
         elif not strays.found[at]:
             break
@@ -96,13 +100,13 @@ def stray_new_rows(frame: pd.DataFrame, trained: Mapping[str, Column]) -> tuple[
 
 def _is_new_units(row: Mapping[str, str], trained: Mapping[str, Column]) -> bool:
     """Whether the row has only words and marks where training had numbers or dates, and none of its categories."""
-    measures = [row[name].strip() for name, column in trained.items() if column.role in ("number", "date")]
+    measures = [text for name, text in row.items() if trained[name].role in ("number", "date")]
     filled = list(filter(None, measures))
     if len(filled) < 2 or NOT_MEASURED.issuperset(filled) or any(map(_STARTS_A_VALUE.match, filled)):
         return False
     if any(map(looks_measured, filled)):
         return False
-    return all(match([row[name]], column.categories) == [-1] for name, column in trained.items())
+    return all(match([text], trained[name].categories) == [-1] for name, text in row.items())
 
 
 def _is_a_value(text: str, column: Column | None) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -118,10 +119,18 @@ class _Candidates:
         """Other columns that a user may well have meant, likeliest first."""
         hinted = sorted(self.hints, key=self.hints.__getitem__)[: 3 * MAX_RIVALS]
         inward = [name for name in reversed(self.edge) if not self.is_feature_like(name)]
-        in_words = [name for name in inward if not all(map(looks_like_number, self.classes(name)))]
-        binary = [name for name in inward if len(self.classes(name)) == 2]
-        likely = [*hinted, self.last, self.first, *binary[:1], *in_words[:1], *inward, *reversed(self.edge)]
-        return list(filter(self.is_usable, list(dict.fromkeys(likely))[: 6 * MAX_RIVALS]))
+        in_words = (name for name in inward if not all(map(looks_like_number, self.classes(name))))
+        binary = (name for name in inward if len(self.classes(name)) == 2)
+        likely = [
+            *hinted,
+            self.last,
+            self.first,
+            *islice(binary, 1),
+            *islice(in_words, 1),
+            *inward,
+            *reversed(self.edge),
+        ]
+        return list(islice(filter(self.is_usable, dict.fromkeys(likely)), MAX_RIVALS + 1))
 
     def _stands_out(self, first: str) -> bool:
         """Whether the first column has classes, while the others are all measurements or all share their values."""

@@ -23,6 +23,7 @@ NOT_MEASURED = GAPS | {"none", "NONE", "missing", "Missing", "unknown", "Unknown
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
 # Anything but single spaces and the common letters and marks (Latin, Greek, Cyrillic, CJK), which need no mending.
 _UNTIDY = r"[^ -~¡-\x{2ff}Ά-џ\x{2010}-\x{2027}€ぁ-ゖァ-ー一-鿿가-힣]|  "
+_UNTIDY_ASCII = r"[\x00-\x1f\x7f]|  "  # far quicker to compile
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -38,6 +39,11 @@ def is_numeric(cells: pa.Array) -> bool:
 def is_date(cells: pa.Array) -> bool:
     """Whether the cells are dates or timestamps."""
     return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
+
+
+def is_ascii(text: pa.Array) -> bool:
+    """Whether all the text is ASCII."""
+    return bool(pc.all(pc.string_is_ascii(text), min_count=0).as_py())
 
 
 def to_cells(column: pd.Series) -> pa.Array:
@@ -77,7 +83,7 @@ def tidy(cells: pa.Array) -> pa.Array:
         return pc.if_else(cells, "True", "False")
     if not is_text(cells):
         return cells.cast(pa.string())
-    odd = matches(cells, _UNTIDY)
+    odd = matches(cells, _UNTIDY_ASCII if is_ascii(cells) else _UNTIDY)
     if odd.any():
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         distinct, codes = encode(cells.filter(odd))

@@ -4,6 +4,7 @@ Given a `Style`, a function works out the column's notation from its cells. Give
 """
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 
 from stackviz.arrays import Bools, Floats, Ints
 from stackviz.data.notes import Note, count, joined, listed, quoted
-from stackviz.data.options import Decimal, Kind
+from stackviz.data.options import Kind
 from stackviz.data.parsing import cells as cell
 from stackviz.data.parsing import dates, numbers
 from stackviz.data.parsing.durations import infer_duration, parse_durations
@@ -21,7 +22,6 @@ from stackviz.data.parsing.notation import Notation, Style
 from stackviz.data.parsing.spellings import gap_marks, match, match_values, sort_out, tally
 
 _PLAIN = Notation(unit="")
-_TRUTH = {"true": 1.0, "false": 0.0}
 _OPEN_ENDS = np.datetime64("0002-01-01"), np.datetime64("9000-01-01")
 _SHOWN_CELLS = 3
 
@@ -132,28 +132,33 @@ def mostly_dates(cells: pa.Array) -> bool:
 
 def _machine_numbers(cells: pa.Array, rules: Style | Notation) -> Typed | None:
     """The quick way, for cells that are numbers already or are written as a program writes them."""
-    decimal: Decimal = rules.decimal or "."
+    decimal = rules.decimal or "."
     if not cell.is_text(cells):
         values: Floats | None = cell.to_numpy(cells.cast(pa.float64(), safe=False))
     elif isinstance(rules, Notation):
         values = None if rules.duration else numbers.plain_numbers(cells, decimal)
     else:
-        values = numbers.plain_numbers(cells, decimal)
-        if rules.decimal is None and rules.separator not in (None, ","):
-            if values is None and rules.separator == ";":
-                decimal = ","
-                values = numbers.plain_numbers(cells, decimal)
-            if values is not None and numbers.leaves_mark_open(cells[:200]):
-                return None
+        values = None if "," in (cells[0].as_py() or "") and decimal == "." else numbers.plain_numbers(cells, decimal)
+        if values is None and rules.decimal is None:
+            decimal = ","
+            values = numbers.plain_numbers(cells, decimal)
+        may_be_thousands = rules.decimal is None and (decimal == "," or rules.separator not in (None, ","))
+        if values is not None and may_be_thousands and numbers.leaves_mark_open(cells, decimal):
+            return None
     if values is None:
         return None
     if isinstance(rules, Style):
         other_mark = "thousands" if rules.decimal else numbers.other_mark_among(values)
-        return Typed("number", values, Notation(decimal=decimal, other_mark=other_mark, unit=""))
+        return Typed("number", values, _plain_notation(decimal=decimal, other_mark=other_mark))
     if rules.max_fraction is None:
         return Typed("number", values, rules)
     unread = np.abs(values) > rules.max_fraction
     return Typed("number", np.where(unread, np.nan, values), rules, unread=unread)
+
+
+@cache
+def _plain_notation(**marks: Any) -> Notation:
+    return Notation(unit="", **marks)
 
 
 def _written_numbers(cells: pa.Array, rules: Style | Notation) -> Typed:
@@ -171,8 +176,6 @@ def _written_numbers(cells: pa.Array, rules: Style | Notation) -> Typed:
             rules, doubt = written.infer(rules)
             remarks = _number_remarks(rules, doubt)
         values = written.values(rules)
-        for word, value in _TRUTH.items():
-            values[cell.matches(text, f"(?i)^{word}$")] = value
     unread = np.isnan(values) & cell.to_numpy(text.is_valid())
     return Typed("number", values[codes], rules, remarks, unread[codes])
 
