@@ -27,9 +27,9 @@ _FURTHER_SETTINGS = {
         tweedie_variance_power monotone_constraints monotone_constraints_method monotone_penalty
     """,
     "xgboost": """
-        max_leaves max_bin grow_policy tree_method booster objective gamma min_child_weight max_delta_step subsample
+        max_leaves max_bin grow_policy tree_method objective gamma min_child_weight max_delta_step subsample
         colsample_bytree colsample_bylevel colsample_bynode reg_alpha reg_lambda scale_pos_weight base_score
-        importance_type rate_drop skip_drop huber_slope quantile_alpha tweedie_variance_power
+        importance_type huber_slope quantile_alpha tweedie_variance_power
     """,
     "catboost": """
         l2_leaf_reg random_strength bagging_temperature bootstrap_type subsample rsm colsample_bylevel border_count

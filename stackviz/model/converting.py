@@ -41,8 +41,10 @@ def _linear(estimator: Any) -> Steps:
 def _network(estimator: Any) -> Steps:
     steps: list[Step] = []
     for slopes, offsets in zip(estimator.coefs_, estimator.intercepts_, strict=True):
-        steps += [Linear(slopes=slopes, offsets=offsets), Link(name="relu")]
-    return *steps[:-1], *_to_probabilities(estimator)
+        if steps and estimator.activation != "identity":
+            steps.append(Link(name=estimator.activation))
+        steps.append(Linear(slopes=slopes, offsets=offsets))
+    return *steps, *_to_probabilities(estimator)
 
 
 def _neighbours(estimator: Any) -> Steps:

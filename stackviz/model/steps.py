@@ -50,6 +50,8 @@ _LINKS: dict[str, Callable[[Floats], Any]] = {
     "complement": _with_complement,
     "normalise": normalised,
     "relu": lambda scores: np.maximum(scores, 0),
+    "tanh": np.tanh,
+    "logistic": expit,
     "exp": np.exp,
     "expm1": np.expm1,
     "sinh": np.sinh,
@@ -60,7 +62,7 @@ class Link(Step):
     """A fixed function. "softmax" and "complement" read a lone column as the second of two classes."""
 
     kind: Literal["link"] = "link"
-    name: Literal["softmax", "complement", "normalise", "relu", "exp", "expm1", "sinh"]
+    name: Literal["softmax", "complement", "normalise", "relu", "tanh", "logistic", "exp", "expm1", "sinh"]
 
     def apply(self, X: Floats) -> Floats:
         return np.asarray(_LINKS[self.name](X))

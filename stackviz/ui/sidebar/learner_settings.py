@@ -11,6 +11,7 @@ from stackviz.learners.entry import SEED, Setting
 from stackviz.learners.stack import Learner
 from stackviz.session import Session
 from stackviz.ui.controls import guarded, mirror
+from stackviz.ui.render import literal
 
 
 def show(session: Session) -> None:
@@ -22,7 +23,7 @@ def show(session: Session) -> None:
     name = edited if edited in learners | on_top else stack.names[0]
     mirror(st.selectbox, "Learner", name, _select, options=list(learners | on_top))
     learner = (learners | on_top)[name]
-    entry = catalogue_for(session.data.task)[learner.kind]
+    entry = catalogue_for(session.data.task).get(learner.kind)
 
     def edit(**changes: Any) -> None:
         if name in on_top:
@@ -30,9 +31,12 @@ def show(session: Session) -> None:
         else:
             session.edit_learner(name, **changes)
 
-    st.caption(f"{entry.title}. {entry.description}")
-    for setting in (*entry.settings, SEED):
-        _control(setting, learner, f"{name} {setting.name}", edit)
+    if entry is None:
+        st.caption("This learner comes from a plugin that is not loaded. Its saved results still open.")
+    else:
+        st.caption(literal(f"{entry.title}. {entry.description}"))
+        for setting in (*entry.settings, SEED):
+            _control(setting, learner, f"{name} {setting.name}", edit)
     if name in learners:
         columns = list(dict.fromkeys([*session.data.features.columns, *(learner.columns or ())]))
         mirror(
@@ -76,7 +80,7 @@ def _control(setting: Setting, learner: Learner, key: str, edit: Callable[..., N
         return
     options: dict[str, Any] = {"min_value": setting.low, "max_value": setting.high}
     if isinstance(setting.low, float):
-        options |= {"format": "%g", "step": float(setting.default) / 2}
+        options |= {"format": "%g", "step": abs(float(setting.default)) / 2 or 0.1}
     widget: Any = st.number_input
     if setting.unlimited:
         options["placeholder"] = "The study's seed" if setting is SEED else "No limit"

@@ -20,6 +20,7 @@ def show(session: Session) -> None:
     catalogue = catalogue_for(task)
     chosen = Counter(learner.key for learner in stack.learners)
     offered = [key for key, entry in catalogue.items() if key in chosen or entry.is_present]
+    offered += [key for key in chosen if key and key not in catalogue]  # from a plugin that is not loaded
     mirror(
         st.pills,
         "Base learners",

@@ -98,7 +98,8 @@ def _axes(session: Session) -> dict[str, tuple[list[Any], list[Any]]]:
     if task == "regression":
         del axes["features"]
     for learner in session.working_stack.learners:
-        for setting in catalogue_for(task)[learner.kind].settings:
+        entry = catalogue_for(task).get(learner.kind)
+        for setting in entry.settings if entry else ():
             axes[f"{learner.label}__{setting.name}"] = _values(setting)
     return axes
 
