@@ -20,6 +20,7 @@ from websockets.sync.client import connect
 
 from stackviz.data.limits import MAX_BYTES
 from stackviz.ui.serving.guards import COOKIE
+from tests.browser.dashboard import Dashboard
 from tests.engine.tables import wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -212,3 +213,10 @@ def test_a_server_that_is_killed_or_stopped_in_mid_run_leaves_nothing(serve, pag
     assert not survivors(family)
     assert not list(stopped.temporary.iterdir())
     assert "The kept object was closed" in stopped.log.read_text()
+
+
+def test_a_visitor_whose_time_is_used_up_is_told_so_on_the_page(serve, page):
+    dashboard = Dashboard(page, serve(shared=True, STACKVIZ_COMPUTE_MINUTES=0.0001).url)
+    page.wait_for_function("document.querySelectorAll('.js-plotly-plot').length >= 2")
+    dashboard.choose("Folds", "3")
+    dashboard.sees("minutes of computing an hour")
