@@ -52,7 +52,7 @@ def evidence_of(result: Predictions) -> Evidence:
 
 def chance_of(result: Predictions) -> float:
     """The probability that the stack outscores the learner that would be used alone."""
-    if result.stack.is_single:
+    if np.array_equal(result.outputs(STACK), result.outputs(result.rival.final.name)):
         return 0.0
     intercept, *slopes = COEFFICIENTS[result.data.task.name]
     return float(expit(intercept + np.dot(slopes, evidence_of(result))))

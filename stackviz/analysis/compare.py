@@ -58,7 +58,7 @@ class Comparison:
         metric = self.metric
         if not self.paired(name):
             return f"{one} and {other} were scored on other data or other folds, so they are not paired."
-        if np.array_equal(*(result.outputs(STACK) for result in self._pair(name))):
+        if np.array_equal(self.results[name].outputs(STACK), self.results[self.reference].outputs(STACK)):
             return f"{one} and {other} make the same predictions."
         gain, low, high = self._tabled_gain(name)
         if np.isnan(gain):

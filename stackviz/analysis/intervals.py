@@ -40,7 +40,7 @@ def standard_error(influence: Floats, partitions: Sequence[Ints]) -> float:
     errors = []
     for units in partitions:
         sums = np.bincount(units, influence)
-        n_units = np.count_nonzero(np.bincount(units))
+        n_units = int(np.count_nonzero(np.bincount(units)))
         errors.append(_widening(n_units) * np.sqrt(sums @ sums * n_units / max(n_units - 1, 1)))
     return float(np.max(errors))
 

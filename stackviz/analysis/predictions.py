@@ -7,6 +7,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import gen_batches
 
 from stackviz.analysis.metrics import Metric, metric_named
 from stackviz.analysis.rival import Rival, pick_rival
@@ -32,6 +33,7 @@ Answer = TypeVar("Answer")
 
 BASELINE_COMBINERS = {AVERAGE: "mean", VOTE: "vote"}
 MIN_SAMPLE_ROWS = 5000
+BATCH_ROWS = 2000
 
 
 def remembered(
@@ -219,13 +221,19 @@ class Predictions:
                 ]
             )
         if name in BASELINE_COMBINERS:
-            combiner = combiners_for(self.data.task)[BASELINE_COMBINERS[name]](self.data.task)
-            return combiner.untrained(np.stack([self.outputs(learner, rows) for learner in self.fits]))
+            return self._combined(BASELINE_COMBINERS[name], rows)
         raise SettingError(f"This result has no learner {name!r}. It has: {', '.join(self.names)}.")
 
     @remembered
     def _guesses(self, name: str, rows: Rows) -> Any:
         return self.data.task.decide(self.outputs(name, rows))
+
+    def _combined(self, key: str, rows: Rows) -> Floats:
+        """The learners under a combiner that needs no training, in batches that fit the processor's cache."""
+        combiner = combiners_for(self.data.task)[key](self.data.task)
+        outputs = [self.outputs(learner, rows) for learner in self.fits]
+        batches = gen_batches(len(outputs[0]), BATCH_ROWS)
+        return np.vstack([combiner.untrained(np.stack([one[batch] for one in outputs])) for batch in batches])
 
     def _stack_outputs(self, rows: Rows) -> Floats:
         if rows == "cv":

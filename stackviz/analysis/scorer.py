@@ -1,5 +1,6 @@
 """Scores, their intervals, and paired differences on one fixed set of rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -150,7 +151,8 @@ class Scorer:
         Two models may happen to agree on every row, or on all of a rare class, whose rows weigh most. That does not
         make the gain certain, so the error is at least that of one row in dispute.
         """
-        gain = self.metric.sign * (candidate.score - base.score) + 0.0
+        ties = math.isclose(candidate.score, base.score, rel_tol=1e-12)
+        gain = 0.0 if ties else self.metric.sign * (candidate.score - base.score)
         error = self._standard_error(candidate.variation - base.variation)
         return gain, max(error, min(base.grain, candidate.grain))
 

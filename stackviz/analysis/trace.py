@@ -83,8 +83,8 @@ def _with_arithmetic(result: Predictions, traced: Trace, outer_fold: OuterFold, 
     inputs = np.vstack(scored_table(result.plan, result.base_fits, outer_fold, stack.features, stack.final))
     output = traced.predictions.loc[STACK].to_numpy()
     by_learner = np.atleast_2d(weights).T
-    terms = by_learner * inputs
-    bias = np.zeros(len(output))
+    terms: Floats = by_learner * inputs
+    bias: Floats = np.zeros(len(output))
     rule = SUM_RULE
     if combiner is Pool:
         terms, bias = _pooled(result, outer_fold, by_learner, inputs, output)
@@ -112,7 +112,7 @@ def _pooled(
 ) -> tuple[Floats, Floats]:
     """The terms and the bias of `Pool`. A class that it never saw has a bias of minus infinity."""
     rows = outer_fold.inner_rows
-    class_totals = np.bincount(result.data.y[rows], result.table.row_weights(rows), len(output))
+    class_totals = np.bincount(result.data.y[rows], result.table.row_weights(rows), len(output)).astype(float)
     seen = class_totals > 0
     terms = np.zeros(inputs.shape)
     terms[:, seen] = weights * np.log(np.maximum(inputs[:, seen], Pool.floors_for(class_totals[seen])))

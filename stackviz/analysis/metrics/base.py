@@ -111,7 +111,7 @@ class Metric:
         value = 100 * difference if self.is_percent else difference
         decimals = self.decimals(value)
         if 0 < abs(value) < 10**-decimals:
-            decimals = min(-_magnitude(value), decimals + 3) if self.in_target_units else decimals + 1
+            decimals = min(-_magnitude(value), decimals + 3)
         sign = "+" if signed else ""
         return f"{value:{sign}z,.{decimals}f}"
 

@@ -28,7 +28,7 @@ class FromCounts(Metric):
         cells = y * n_classes + predictions.argmax(axis=1)
         confusion = np.bincount(cells, weights, n_classes**2).reshape(n_classes, n_classes)
         counts = np.array([confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)], dtype=float)
-        return (counts * self._counted(n_classes, positive)).ravel()
+        return np.ravel(counts * self._counted(n_classes, positive))
 
     def finish(self, tally: Floats) -> Any:
         """`of_counts` of each tally."""
@@ -43,8 +43,9 @@ class FromCounts(Metric):
 
     def grain(self, y: Ints, positive: int, weights: Floats | None, total: Floats) -> float:
         """The most that a row turning from wrong to right moves the score."""
-        present = np.split(total, 3)[1] > 0
-        return float(self._slopes(total)[0][present].max(initial=0))
+        true = np.split(total, 3)[1]
+        steepest = self._slopes(total)[0][true > 0].max(initial=0)
+        return float(steepest or 1 / (true.sum() or np.nan))  # precision has no slope while nothing is flagged
 
     def _counted(self, n_classes: int, positive: int) -> Floats:
         """1 for each class that enters the score, else 0."""

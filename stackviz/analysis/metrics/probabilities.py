@@ -39,6 +39,14 @@ class Sorted:
         """The share of the weight under each score, where a tie counts half."""
         return np.asarray((self.below(scores) + self.below(scores, "right")) / (2 * self.total))
 
+    def share_below_sorted(self, scores: Floats) -> Floats:
+        """`share_below` for many scores in rising order. It is quicker to find these few rows among them."""
+        steps = np.zeros(len(scores) + 1)
+        halves = self.weighted(np.full(len(self.scores), 0.5 / self.total))
+        np.add.at(steps, scores.searchsorted(self.scores, "left"), halves)
+        np.add.at(steps, scores.searchsorted(self.scores, "right"), halves)
+        return steps[:-1].cumsum()
+
     def weighted(self, values: Floats) -> Floats:
         """A value for each of these rows, times its weight."""
         return values if self.weights is None else values * self.weights
@@ -107,9 +115,9 @@ def _auc(hits: Sorted, others: Sorted) -> float:
 
 def _auc_pull(hits: Sorted, others: Sorted, scores: Floats, inside: Bools, overall: float) -> Floats:
     """DeLong's placement values."""
-    order = scores.argsort()  # looking up sorted scores is several times quicker
+    order = scores.argsort()
     pull = np.empty(len(scores))
-    pull[order] = (1 - hits.share_below(scores[order]) - overall) / others.total
+    pull[order] = (1 - hits.share_below_sorted(scores[order]) - overall) / others.total
     pull[inside] = (others.share_below(scores[inside]) - overall) / hits.total
     return pull
 
