@@ -185,7 +185,7 @@ def whole_groups(groups: Ints, rng: np.random.Generator) -> Ints:
     place_in_group = pd.Series(groups[rows]).groupby(groups[rows]).cumcount().to_numpy()
     rows = rows[place_in_group < max(2 * WINDOW, MAX_ROWS // n_groups)]
     turn = rng.permutation(n_groups)[groups[rows]]
-    return rows[np.argsort(turn, kind="stable")[:MAX_ROWS]]
+    return np.asarray(rows[np.argsort(turn, kind="stable")[:MAX_ROWS]])
 
 
 def windows(times: Floats, rng: np.random.Generator) -> Ints:
