@@ -1,6 +1,6 @@
 """The stack to start from, sized to the table. It looks at the table's shape alone, never at its target.
 
-Four kinds of learner err in different ways: a straight line, a smooth curve, a forest and boosting. Their sizes
+Its learners err in different ways: straight lines, a smooth curve, neighbours, a forest and boosting. They
 were chosen on the tuning half of the tables in benchmarks/default_stack.py.
 """
 
@@ -22,7 +22,7 @@ def default_stack(data: Dataset) -> tuple[Stack, str]:
 
     >>> import stackviz as sv
     >>> default_stack(sv.load("iris"))[0].names
-    ['logistic', 'lda', 'naive_bayes', 'kernel_ridge', 'extra_trees', 'boosting']
+    ['logistic', 'lda', 'naive_bayes', 'kernel_ridge', 'knn', 'extra_trees', 'boosting']
     """
     n_rows = len(data)
     n_columns = prepared_width(data.features)
@@ -32,6 +32,8 @@ def default_stack(data: Dataset) -> tuple[Stack, str]:
 
     learners = [Learner("linear")] if is_regression else _simple_classifiers(n_rows, n_classes, is_wide)
     learners.append(Learner("mlp" if is_regression and n_rows > LONG_ROWS else "kernel_ridge"))
+    if not (is_regression or is_wide) and n_rows <= LONG_ROWS:  # its time grows with the square of the rows
+        learners.append(Learner("knn", n_neighbors=30))
     if n_rows <= MAX_FOREST_ROWS:
         learners.append(_forest(n_rows, n_columns))
     why = f"{n_rows:,} rows"
