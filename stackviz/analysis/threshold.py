@@ -11,11 +11,11 @@ from stackviz.analysis.curves import Cuts, Flaggable, flaggable
 from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.predictions import Predictions, Rows, remembered
 from stackviz.arrays import Bools, Floats
-from stackviz.engine.design import Choices
 from stackviz.engine.meta import cross_predicted, inner_table
 from stackviz.engine.threads import one_thread
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK
+from stackviz.settings import Choices
 
 CountMetric = Literal["f1_macro", "balanced_accuracy", "mcc", "accuracy", "f1"]
 COUNT_METRICS: tuple[str, ...] = get_args(CountMetric)

@@ -1,6 +1,6 @@
 """From a file to a typed table: `read` finds it, `interpret` gives its columns roles, `load` does both."""
 
-from stackviz.data.builtin import BUILTINS, Builtin, Knob
+from stackviz.data.builtin import BUILTINS, Builtin
 from stackviz.data.conforming import NewRows, conform
 from stackviz.data.dataset import Dataset
 from stackviz.data.loading import load
@@ -21,7 +21,6 @@ __all__ = [
     "Column",
     "Dataset",
     "Expected",
-    "Knob",
     "Label",
     "NewRows",
     "Note",

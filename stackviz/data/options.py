@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from stackviz.data.notes import listed, quoted
-from stackviz.errors import SettingError
+from stackviz.settings import Choices
 from stackviz.task import Label as Label
 from stackviz.task import TaskName
 
@@ -20,6 +20,8 @@ READ_FIELDS = ("encoding", "separator", "quote", "header", "skip_rows", "sheet",
 MAX_RANGES = 50
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
+_RangeCount = Annotated[int, Field(ge=2, le=MAX_RANGES)]
+_Edges = Annotated[tuple[float, ...], Field(min_length=1)]
 _SUBJECTS = {
     "target": "The target is",
     "task": "The task is",
@@ -54,18 +56,18 @@ def _spelled(value: object) -> str:
     return listed(value, len(value)) if isinstance(value, tuple) else quoted(value)
 
 
-class Options(BaseModel):
+class Options(Choices):
     """Corrections to the reader's guesses. `None` means "guess"; docs/data.md describes each field."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     target: str | None = None
     task: TaskName | None = None
-    ranges: (
-        Annotated[int, Field(ge=2, le=MAX_RANGES)] | Annotated[tuple[FiniteFloat, ...], Field(min_length=1)] | None
-    ) = None
-    group: str | Literal[False] | None = None
-    time: str | Literal[False] | None = None
+    ranges: _RangeCount | _Edges | None = Field(
+        default=None, description=f"a count from 2 to {MAX_RANGES}, or a list of edges"
+    )
+    group: str | Literal[False] | None = Field(default=None, description="a column's name, or False")
+    time: str | Literal[False] | None = Field(default=None, description="a column's name, or False")
     weight: str | None = None
     ignore: tuple[str, ...] = ()
     positive: Label | None = None
@@ -80,18 +82,6 @@ class Options(BaseModel):
     decimal: Decimal | None = None
     dayfirst: bool | None = None
     knobs: dict[str, int | float] = Field(default_factory=dict)
-
-    def __init__(self, /, **fields: Any) -> None:
-        try:
-            super().__init__(**fields)
-        except ValidationError as error:
-            first = error.errors()[0]
-            name, value = first["loc"][0], f"{first['input']!r:.60}"
-            if first["type"] == "extra_forbidden":
-                known = ", ".join(Options.model_fields)
-                raise SettingError(f"There is no data option {name!r}. The options are: {known}.") from None
-            rule = first["msg"].removeprefix("Value error, ")
-            raise SettingError(f"The data option {name!r} cannot be {value}. {rule}.") from None
 
     @classmethod
     def given(cls, fields: Mapping[str, Any]) -> Self:

@@ -1,39 +1,17 @@
 """How a study splits its rows and judges its learners."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_serializer
+from pydantic import Field, field_serializer
 
-from stackviz.errors import SettingError
+from stackviz.settings import Choices
 
 MAX_FOLDS = 20
 TEST = -1  # the fold id of a test row
 UNSCORED = -2  # the fold id of a row that is at most trained on
 
 Copies = Literal["auto", "together", "apart"]
-
-
-class Choices(BaseModel):
-    """Settings that can be stored as JSON. A wrong one is reported with the rule in its description."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    def __init__(self, **values: Any) -> None:
-        try:
-            super().__init__(**values)
-        except ValidationError as error:
-            first = error.errors()[0]
-            name = str(first["loc"][0]) if first["loc"] else ""
-            field = type(self).model_fields.get(name)
-            if field and field.description:
-                raise SettingError(f"{name} must be {field.description}; got {values.get(name)!r:.80}.") from None
-            message = first["msg"].removeprefix("Value error, ").rstrip(".")
-            raise SettingError(f"{'.'.join(map(str, first['loc']))}: {message}.".removeprefix(": ")) from None
-
-    def but(self, **changes: Any) -> Self:
-        """A copy with these settings changed, checked like the original."""
-        return type(self)(**dict(self) | changes)
 
 
 class Design(Choices):

@@ -6,7 +6,8 @@ from importlib import import_module
 from typing import Any
 
 from stackviz.learners import cost_models
-from stackviz.learners.entry import Entry, Setting
+from stackviz.learners.entry import Entry
+from stackviz.settings import Setting
 
 _STARTING_SETTINGS: dict[str, dict[str, Any]] = {
     "lightgbm": {"n_jobs": 1, "verbose": -1, "reg_lambda": 1.0, "colsample_bytree": 0.7},

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from stackviz.errors import SettingError
 from stackviz.learners.prepare import Preparation
+from stackviz.settings import Setting
 
 Settings = Mapping[str, Any]
 
@@ -30,48 +29,6 @@ class Shape(NamedTuple):
     def outputs(self) -> int:
         """How many functions a one-against-the-rest method fits."""
         return 1 if self.classes <= 2 else self.classes
-
-
-@dataclass(frozen=True)
-class Setting:
-    """One editable setting: one of `choices`, or a number from `low` to `high`, whole if `low` is.
-
-    Args:
-        name: What it is called in code.
-        label: What it is called on screen.
-        default: Its value when none is given.
-        low: The least number allowed; None if only the choices are.
-        high: The greatest.
-        choices: Values to offer.
-        unlimited: Whether None is allowed, meaning no limit.
-        counts: Whether a whole number is a count while a decimal is a share, so that 1 and 1.0 differ.
-    """
-
-    name: str
-    label: str
-    default: Any
-    low: float | None = None
-    high: float | None = None
-    choices: tuple[Any, ...] = ()
-    unlimited: bool = False
-    counts: bool = False
-
-    def checked(self, value: Any) -> Any:
-        """The value in its one spelling, so that `C=1` and `C=1.0` name the same fit."""
-        if self.counts and isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
-            return int(value)
-        if value in self.choices:
-            return self.choices[self.choices.index(value)]
-        if value is None and self.unlimited:
-            return None
-        if self.low is None or self.high is None:
-            raise SettingError(f"{self.name} must be one of {self.choices}; got {value!r}.")
-        whole = isinstance(self.low, int)
-        if not isinstance(value, Integral if whole else Real) or not self.low <= float(value) <= self.high:
-            kind = "a whole number" if whole else "a number"
-            counts = ", or a whole number of columns" if self.counts else ""
-            raise SettingError(f"{self.name} must be {kind} from {self.low} to {self.high}{counts}; got {value!r}.")
-        return int(float(value)) if whole else float(value)
 
 
 SEED = Setting("random_state", "Seed", None, 0, 2**32 - 1, unlimited=True)

@@ -13,12 +13,13 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from stackviz.learners import cost_models
 from stackviz.learners.boosters import CATBOOST, LIGHTGBM, XGBOOST, booster_builder
-from stackviz.learners.entry import LOG_TARGET, Entry, Setting
+from stackviz.learners.entry import LOG_TARGET, Entry
 from stackviz.learners.estimators import fitting
 from stackviz.learners.estimators.extra_trees import QuickExtraTreesClassifier, QuickExtraTreesRegressor
 from stackviz.learners.estimators.generative import MixedNaiveBayes, ShrunkDiscriminant
 from stackviz.learners.estimators.kernel_ridge import KernelRidgeClassifier, KernelRidgeRegressor
 from stackviz.learners.estimators.svm import KernelSVM, KernelSVR
+from stackviz.settings import Setting
 
 RIDGE_PENALTIES = tuple(10.0 ** (power / 2) for power in range(-6, 9))
 

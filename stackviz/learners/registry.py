@@ -16,10 +16,11 @@ from sklearn.base import clone
 from stackviz.errors import SettingError
 from stackviz.learners.catalogue import BUILT_IN, CATALOGUE, add_entries
 from stackviz.learners.combiners import COMBINERS
-from stackviz.learners.entry import LOG_TARGET, Entry, Setting, Settings, Shape
+from stackviz.learners.entry import LOG_TARGET, Entry, Settings, Shape
 from stackviz.learners.estimator_settings import MAX_NUMBER, plain_settings
 from stackviz.learners.own_estimators import last_step, lookalike, preparation_for, tasks_of
 from stackviz.model.live import objects_within
+from stackviz.settings import Setting
 
 _TAKEN = {*BUILT_IN, *COMBINERS, "stack", "meta"}
 _LEARNERS_OWN_WORDS = {"key", "name", "columns", "registered", "log_target"}

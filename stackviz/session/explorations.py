@@ -14,7 +14,6 @@ from stackviz.analysis.result import Result
 from stackviz.analysis.search import Search
 from stackviz.arrays import digest
 from stackviz.data import Dataset, Label
-from stackviz.engine.design import Choices
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.errors import StackvizError
@@ -22,6 +21,7 @@ from stackviz.jobs import Job, Jobs
 from stackviz.learners.stack import Stack
 from stackviz.session.recording import Recording, RecordingStudy
 from stackviz.session.shown import key_of
+from stackviz.settings import Choices
 from stackviz.study import Spec, Study
 from stackviz.study.lessons import LESSONS
 from stackviz.workspace import Attachment, SavedExploration, Workspace

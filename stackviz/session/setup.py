@@ -9,8 +9,9 @@ from pydantic import Field, PlainSerializer, PlainValidator
 from stackviz.analysis.metrics import metrics_for
 from stackviz.analysis.threshold import Threshold
 from stackviz.data import Dataset, Options
-from stackviz.engine.design import Choices, Design
+from stackviz.engine.design import Design
 from stackviz.learners.stack import Stack
+from stackviz.settings import Choices
 from stackviz.study import Spec
 from stackviz.task import TaskName
 from stackviz.workspace import Attachment

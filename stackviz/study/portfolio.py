@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from stackviz.learners.catalogue import catalogue_for, installed
-from stackviz.learners.entry import Entry, Setting
+from stackviz.learners.entry import Entry
 from stackviz.learners.stack import Learner
+from stackviz.settings import Setting
 from stackviz.task import Task
 
 PROMISING = ("boosting", "mlp", "extra_trees", "kernel_ridge", "svm", "forest", "lightgbm", "catboost", "knn")

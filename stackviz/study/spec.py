@@ -7,9 +7,10 @@ from pydantic import PlainSerializer, PlainValidator
 
 from stackviz.analysis.threshold import Threshold
 from stackviz.data import Options
-from stackviz.engine.design import Choices, Design
+from stackviz.engine.design import Design
 from stackviz.errors import SettingError
 from stackviz.learners.stack import Stack
+from stackviz.settings import Choices
 
 
 def _as_stack(given: Any) -> Stack:

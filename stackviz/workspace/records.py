@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal, Self
 
 from stackviz.data import Options
-from stackviz.engine.design import Choices
+from stackviz.settings import Choices
 from stackviz.study.spec import Spec
 
 SourceKind = Literal["builtin", "upload", "refused", "predictions"]

@@ -100,10 +100,10 @@ def test_another_process_has_the_same_fingerprint_and_imports_little():
         ({"target": "remrak"}, "Did you mean 'remark'"),
         ({"target": "y", "group": "y"}, "two roles"),
         ({"target": "y", "roles": {"site": "target"}}, "Only one column"),
-        ({"roles": {"x": "float"}}, "'roles' cannot be 'float'"),
+        ({"roles": {"x": "float"}}, "roles.*got 'float'"),
         ({"separator": "::"}, "one ASCII character"),
         ({"skip_rows": -1}, "skip_rows"),
-        ({"sep": ";"}, "no data option 'sep'"),
+        ({"sep": ";"}, "no option 'sep'"),
         ({"knobs": {"rows": 100}}, "Only generated"),
     ],
 )

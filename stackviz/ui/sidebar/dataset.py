@@ -5,9 +5,10 @@ from contextlib import suppress
 
 import streamlit as st
 
-from stackviz.data import BUILTINS, Knob
+from stackviz.data import BUILTINS
 from stackviz.errors import StackvizError
 from stackviz.session import Session
+from stackviz.settings import Setting
 from stackviz.ui.controls import mirror, uploader
 
 
@@ -59,7 +60,7 @@ def _told_apart(names: dict[str, str]) -> dict[str, str]:
     return {source: numbered[source] for source in names}
 
 
-def _knob(session: Session, knob: Knob) -> None:
+def _knob(session: Session, knob: Setting) -> None:
     mirror(
         st.number_input,
         knob.label,

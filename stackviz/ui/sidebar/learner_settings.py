@@ -7,9 +7,10 @@ from typing import Any
 import streamlit as st
 
 from stackviz.learners.catalogue import catalogue_for
-from stackviz.learners.entry import SEED, Setting
+from stackviz.learners.entry import SEED
 from stackviz.learners.stack import Learner
 from stackviz.session import Session
+from stackviz.settings import Setting
 from stackviz.ui.controls import guarded, mirror
 from stackviz.ui.render import literal
 

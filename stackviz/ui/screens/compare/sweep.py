@@ -9,8 +9,8 @@ from stackviz import plot
 from stackviz.export.script import script
 from stackviz.learners.catalogue import catalogue_for, installed
 from stackviz.learners.combiners import COMBINERS, combiners_for
-from stackviz.learners.entry import Setting
 from stackviz.session import Exploration, Session
+from stackviz.settings import Setting
 from stackviz.study.sweep import Sweep
 from stackviz.ui import explorations, render
 from stackviz.ui.controls import guarded
