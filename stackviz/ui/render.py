@@ -14,7 +14,7 @@ from stackviz.export.tables import table_file
 MAX_ROWS, MAX_COLUMNS = 1000, 60  # on screen; a download holds everything
 
 # A word that Markdown leaves alone: letters and digits, joined and framed by harmless punctuation only.
-_PLAIN = re.compile(r"""[("'“]*[+−]?[^\W_]+(?:[-_,'’.][^\W_]+)*%?[)"'”.,;:?]*|[·±]""")
+_PLAIN = re.compile(r"""[("'“]*[-+−]?[^\W_]+(?:[-_,'’.][^\W_]+)*%?[)"'”.,;:?]*|[·±]""")
 _LIST_MARK = re.compile(r"\d+[.)]")
 _PERCENT = "%.1f%%"
 _CHART = {"displaylogo": False, "modeBarButtons": [["toImage"]], "toImageButtonOptions": {"scale": 2}}
