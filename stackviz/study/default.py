@@ -31,7 +31,7 @@ def default_stack(data: Dataset) -> tuple[Stack, str]:
     is_wide = n_columns > WIDE_COLUMNS
 
     learners = [Learner("linear")] if is_regression else _simple_classifiers(n_rows, n_classes, is_wide)
-    learners.append(Learner("mlp" if is_regression and n_rows > LONG_ROWS else "kernel_ridge"))
+    learners.append(_smooth_learner(n_rows, is_regression))
     if not (is_regression or is_wide) and n_rows <= LONG_ROWS:  # its time grows with the square of the rows
         learners.append(Learner("knn", n_neighbors=30))
     if n_rows <= MAX_FOREST_ROWS:
@@ -53,6 +53,12 @@ def _simple_classifiers(n_rows: int, n_classes: int, is_wide: bool) -> list[Lear
     if n_rows > LONG_ROWS and n_classes > 2:  # logistic regression is slow there, and adds little to these
         return [Learner("lda"), Learner("naive_bayes")]
     return [Learner("logistic"), Learner("lda"), Learner("naive_bayes")]
+
+
+def _smooth_learner(n_rows: int, is_regression: bool) -> Learner:
+    if n_rows <= LONG_ROWS:
+        return Learner("kernel_ridge")
+    return Learner("mlp") if is_regression else Learner("kernel_ridge", n_centres=400)
 
 
 def _forest(n_rows: int, n_columns: int) -> Learner:
