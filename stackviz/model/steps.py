@@ -54,7 +54,6 @@ _LINKS: dict[str, Callable[[Floats], Any]] = {
     "logistic": expit,
     "exp": np.exp,
     "expm1": np.expm1,
-    "sinh": np.sinh,
 }
 
 
@@ -62,7 +61,7 @@ class Link(Step):
     """A fixed function. "softmax" and "complement" read a lone column as the second of two classes."""
 
     kind: Literal["link"] = "link"
-    name: Literal["softmax", "complement", "normalise", "relu", "tanh", "logistic", "exp", "expm1", "sinh"]
+    name: Literal["softmax", "complement", "normalise", "relu", "tanh", "logistic", "exp", "expm1"]
 
     def apply(self, X: Floats) -> Floats:
         return np.asarray(_LINKS[self.name](X))

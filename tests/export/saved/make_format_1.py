@@ -1,8 +1,4 @@
-"""Writes the saved model that the tests load: python tests/export/saved/make.py
-
-If the test of it fails, users' saved models no longer load either. Once a version is out, run this again only
-together with a new format number.
-"""
+"""Wrote `format_1.skops`, under stackviz 0.1.0. The file is the test, so never write it again."""
 
 from pathlib import Path
 
@@ -18,6 +14,7 @@ LEARNERS = [
 ]
 
 if __name__ == "__main__":
+    assert not hasattr(sv, "StackingRegressor"), "this is not stackviz 0.1.0"
     data = sv.load(SAMPLES / "generated_churn.csv", ignore="last_remark")  # text would add a megabyte
     model = sv.Study(data, folds=3, n_jobs=1).fit(sv.Stack(LEARNERS), threshold=0.3)
     sv.save_model(model, HERE / "format_1.skops")
