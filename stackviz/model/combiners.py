@@ -61,7 +61,7 @@ class Votes(Combiner):
     def predict(self, predictions: Floats) -> Floats:
         votes = np.zeros(predictions.shape[1:])
         for one in predictions:
-            votes += one_hot(one.argmax(axis=1), votes.shape[1])
+            votes += one_hot(one.argmax(axis=1), predictions.shape[2])
         return votes / len(predictions)
 
 

@@ -166,8 +166,9 @@ class Trees(Step):
 @cache
 def can_compile() -> bool:
     """Whether the installed scikit-learn runs trees built from arrays. If not, models still predict, more slowly."""
-    children = np.array([[1, LEAF, LEAF], [2, LEAF, LEAF]])
-    stump = Tree(*children, feature=np.ones(3, dtype=int), threshold=np.full(3, 5.0), values=np.eye(3))
+    left = np.array([1, LEAF, LEAF])
+    right = np.array([2, LEAF, LEAF])
+    stump = Tree(left, right, feature=np.ones(3, dtype=int), threshold=np.full(3, 5.0), values=np.eye(3))
     probe = Trees.of([stump], n_inputs=2, offsets=np.zeros(3))
     X = np.array([[9, 5], [0, 6]], dtype=np.float32)
     try:
