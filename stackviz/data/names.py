@@ -51,6 +51,8 @@ _IDENTIFIER = re.compile(
 _COUNTER = re.compile(r"index|idx|row|no|nr|key|serial|")
 _HEADINGS = {"name", "title", "subject", "text", "message", "email", "sms", "review", "comment", "content", "body"}
 _POSTCODE = re.compile(r"(?:.* )?(?:zip|(?:zip|post|postal|pin) ?code|zip ?5|plz|postleitzahl|code postal|cep|fips)")
+_WORD = re.compile(r"[^\W_]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PLACEHOLDER = re.compile(r"column_\d+|Unnamed: \d+")
 
 
@@ -84,7 +86,7 @@ def unique_names(written: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def words_of(name: str) -> list[str]:
     """'customerID' and 'Customer_Id' both give ['customer', 'id']."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return _WORD.findall(name if name.islower() else _CAMEL_HUMP.sub(" ", name).lower())
 
 
 def names_an_identifier(name: str) -> bool:

@@ -24,6 +24,7 @@ def of_result(result: Result, rule: Threshold | None) -> Contents:
         "How was this measured?": [
             Grid("Settings", pd.Series(settings_of(result)).to_frame("Value")),
             Points("Notes", result.notes or ["The table was used just as it was given."]),
+            *([Points("Your corrections", data.corrections)] if data.corrections else []),
         ],
     }
     key_figures = {f"{metric.title} of the stack": verdict.score}

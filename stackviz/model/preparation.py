@@ -92,7 +92,8 @@ def numeric_values(frame: pd.DataFrame, numbers: Sequence[Hashable], dates: Sequ
     parts = [chosen.to_numpy(dtype=float, na_value=np.nan)]
     for name in dates:
         moments = frame[name]
-        days = (moments - pd.Timestamp(0, tz=moments.dt.tz)) / pd.Timedelta(days=1)
+        epoch = pd.Timestamp(0, tz=moments.dt.tz).as_unit("us")  # nanoseconds span only 1677 to 2262
+        days = (moments - epoch) / np.timedelta64(1, "D")
         parts.append(np.column_stack([days, *(getattr(moments.dt, part) for part in DATE_PARTS)]))
     return np.hstack(parts)
 

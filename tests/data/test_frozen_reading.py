@@ -100,8 +100,15 @@ def test_dates_keep_their_order_century_and_zone():
     assert read_back(british, "45355", "5") == [datetime(2024, 3, 4), pd.NaT]
     zoned = with_column(["2024-03-04T10:00:00+02:00", "2024-03-05T10:00:00+02:00"])
     assert read_back(zoned, "2024-03-04 10:00", "2024-03-04 08:00Z") == [datetime(2024, 3, 4, 8)] * 2
+    pd.testing.assert_frame_equal(conform(zoned.schema, zoned.frame).features, zoned.features)
     local = with_column(["2024-03-04 10:00", "2024-03-05 10:00"])
     assert read_back(local, "2024-03-04T10:00:00+02:00") == [datetime(2024, 3, 4, 10)]
+
+
+def test_dates_centuries_away_stop_no_run():
+    data = with_column(["1500-01-01", "2999-01-01", "2020-01-01"], time=False)
+    model = sv.Study(data, folds=2, n_jobs=1).fit(sv.Stack(["logistic", "tree"]))
+    assert np.isfinite(model.predict_proba(data.frame)).all()
 
 
 def test_an_order_that_training_never_showed_is_asked_for():

@@ -1,5 +1,7 @@
 """What users bring beside a table: target values, weights, a test table, and corrections."""
 
+from html import unescape
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -133,6 +135,11 @@ def test_a_role_on_a_column_that_is_gone():
     data = interpret(read(clean_frame()), options, strict=False)
     assert (data.target, data.options) == ("kind", Options(ignore=["colour"]))
     assert noted(data.notes, "'gone', 'old' and 'lost'")
+
+
+def test_the_report_lists_the_corrections():
+    result = sv.Study(load(orders(40), ignore="w"), folds=2, n_jobs=1).run(sv.Stack(["logistic", "tree"]))
+    assert "Ignored 'w'." in unescape(sv.report(result))
 
 
 def test_corrections_in_words():

@@ -149,7 +149,7 @@ def _why_not_a_measure(name: str, position: int, values: Floats, can_count: bool
 
 def _may_be_numbers(cells: pa.Array, style: Style) -> bool:
     """A look at the first cells spares most words and dates the full attempt."""
-    if looks_like_number(cells[0].as_py() or ""):
+    if looks_like_number((cells[0].as_py() or "").strip()):
         return True
     first = cell.measures(cell.top(cells, 500)).drop_null()
     if len(first) and (not cell.matches(first, _NEAR_A_NUMBER).any() or cell.matches(first, _WHOLE_DATE).all()):

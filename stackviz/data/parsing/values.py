@@ -201,7 +201,8 @@ def _machine_dates(cells: pa.Array, rules: Style | Notation) -> Typed | None:
         return Typed("date", values, Notation(dayfirst=rules.dayfirst, zone=zone))
     if zone and not rules.zone:
         values = cell.to_numpy(pc.local_timestamp(cells).cast(pa.timestamp("us"), safe=False))
-    return Typed("date", values if zone else dates.to_utc(values, rules.zone), rules)
+    # Timestamps without a zone are taken as they are, since that is how `Dataset.frame` holds its own.
+    return Typed("date", dates.to_utc(values, rules.zone) if cell.is_text(cells) else values, rules)
 
 
 def _written_dates(cells: pa.Array, rules: Style | Notation) -> Typed:
