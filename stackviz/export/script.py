@@ -1,5 +1,6 @@
 """An experiment as code: a Python script, and the same as a `--config` file."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -34,7 +35,10 @@ def script(spec: Spec, sweep: Mapping[str, Any] | None = None) -> str:
         fit = "study.fit(stack, threshold)" if spec.threshold else "study.fit(stack)"
         ending += ["", "# To train it on all rows and keep it:", f'# sv.save_model({fit}, "model.stackviz")']
     assignments = [f"{name} = {_source(value, used=len(name) + 3)}" for name, value in steps.items()]
-    return "\n".join(["import stackviz as sv", "", *assignments, *ending]) + "\n"
+    opening = ["import stackviz as sv", ""]
+    if spec.stack and '"registered": true' in json.dumps(spec.stack.to_dict()):
+        opening += ["# This stack has learners of your own. Import the file that registers them here.", ""]
+    return "\n".join([*opening, *assignments, *ending]) + "\n"
 
 
 def config(spec: Spec) -> str:
@@ -61,6 +65,7 @@ def _stack(stack: Stack) -> _Call:
 def _learner(learner: Learner) -> Any:
     keywords = learner.to_dict()
     key = keywords.pop("key")
+    keywords.pop("registered", None)
     return _Call("sv.Learner", (key,), keywords) if keywords else key
 
 

@@ -53,6 +53,14 @@ class Learner:
             columns = (columns,) if isinstance(columns, str) else tuple(columns)
         vars(self).update(kind=kind, name=name, columns=columns, settings=settings)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Learner) and self._content() == other._content()
+
+    def _content(self) -> tuple[Any, ...]:
+        """Settings come with their types, since `max_features=1` is one column and `1.0` is all."""
+        settings = {name: (type(value), value) for name, value in self.settings.items()}
+        return self.kind, self.name, self.columns, settings
+
     @property
     def key(self) -> str | None:
         """The catalogue key, or None for a user's own estimator."""

@@ -67,7 +67,8 @@ def load_estimator(content: bytes, trusted: Iterable[Trusted], subject: str) -> 
     if unknown := [name for name in skops.io.get_untrusted_types(data=content) if name not in known]:
         raise UnknownTypesError(
             f"{subject} holds types that stackviz does not know: {', '.join(unknown)}. "
-            "If you trust them, pass them to save_model and load_model in Python, as trusted=[...]."
+            "If you trust them, pass them to save_model and load_model in Python, as trusted=[...]. "
+            "For a registered learner, load its plugin."
         )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InconsistentVersionWarning)  # the check rows settle that

@@ -12,7 +12,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 import stackviz as sv
 from stackviz.cli import main
-from stackviz.learners.catalogue import BUILT_IN, CATALOGUE, catalogue_for, installed
+from stackviz.export.script import script
+from stackviz.learners.catalogue import catalogue_for, installed
 from stackviz.learners.estimator_settings import estimator_settings
 from stackviz.learners.registry import load_plugin, unregister
 from stackviz.study.spec import Spec
@@ -42,12 +43,10 @@ sv.register("fixed", Fixed(), description="Always says the same.")
 
 
 @pytest.fixture(autouse=True)
-def _forget_what_was_registered(monkeypatch):
+def _forget_the_plugin(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     sys.modules.pop("my_learners", None)
-    for key in CATALOGUE.keys() - BUILT_IN.keys():
-        unregister(key)
 
 
 @pytest.fixture
@@ -99,6 +98,14 @@ def test_settings_that_name_a_learner_open_without_it_and_say_why_they_cannot_ru
     assert spec.to_json() == text
     with pytest.raises(sv.SettingError, match="'fixed' is not registered now"):
         study_of(blobs()).run(spec.stack)
+
+
+def test_the_exported_script_runs_once_the_plugin_is_loaded(plugin, capsys):
+    load_plugin(plugin)
+    text = script(Spec(data="moons", stack=sv.Stack([sv.Learner("fixed", share=0.4), "lda"])))
+    assert "Import the file that registers" in text
+    exec(text, {})
+    assert "fixed" in capsys.readouterr().out
 
 
 def test_the_command_line_takes_a_plugin(plugin, tmp_path, capsys):

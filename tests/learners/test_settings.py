@@ -62,6 +62,10 @@ def test_max_features_counts_columns_or_gives_their_share(given, n_tried):
     assert np.ceil(share * 6) == n_tried
 
 
+def test_one_column_and_all_columns_are_different_learners():
+    assert len({sv.Learner("tree", max_features=given) for given in (1, 1.0, np.int64(1))}) == 2
+
+
 @pytest.mark.parametrize(("task", "key"), EVERY_LEARNER)
 def test_every_listed_setting_is_taken_at_its_default(task, key):
     defaults = estimator_settings(catalogue_for(task)[key])
