@@ -2,11 +2,12 @@
 
 import errno
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -161,3 +162,37 @@ def test_a_quota_holds_and_deleting_makes_room(bench):
         workspace.add_upload(just_too_large)
     workspace.delete([saved.id])
     assert workspace.upload(workspace.add_upload(just_too_large)) == just_too_large
+
+
+@pytest.mark.parametrize("what", ["experiment", "dataset"])
+def test_deleting_works_on_a_full_disk(bench, monkeypatch, what):
+    """The disk is full to the byte, and a transaction needs room for a journal as large as the index."""
+    saved = bench.save()
+    folder = bench.workspace.folder
+    shutil.rmtree(folder / "stackviz-cache")
+    writing = Store.writing
+
+    def used():
+        return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+    capacity = used()
+
+    @contextmanager
+    def cramped(store):
+        with writing(store) as db:
+            yield db
+            if db.total_changes and capacity - used() + journal_bytes() < (folder / "workspace.sqlite").stat().st_size:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def journal_bytes():
+        return sum(path.stat().st_size for path in folder.glob("*-journal"))
+
+    monkeypatch.setattr(Store, "writing", cramped)
+    with pytest.raises(sv.StackvizError, match="No space left"):
+        bench.workspace.update(saved.id, note="No room for this")
+    if what == "dataset":
+        bench.workspace.delete_source(saved.source)
+    else:
+        bench.workspace.delete(saved.id)
+        bench.workspace.remove_deleted()
+    assert (bench.workspace.experiments(), bench.files("fits")) == ([], [])

@@ -202,3 +202,31 @@ def test_another_metric_or_threshold_is_the_same_experiment_read_another_way(tmp
     assert [one.id for one in workspace.experiments()] == [first.id]
     assert (second.spec, second.score) == (reread, result.scores.cv_brier["stack"])
     assert (workspace.open(first.id).metric.key, workspace.open(first.id).positive) == ("brier", 0)
+
+
+def test_a_number_never_changes_and_is_never_given_again(bench):
+    first, second, third = (bench.save(meta=meta) for meta in ("mean", "mlr", "vote"))
+    bench.workspace.delete([first.id, third.id])
+    assert {one.number for one in bench.restarted().workspace.experiments(deleted=True)} == {1, 3}
+    bench.workspace.remove_deleted()
+    fourth = bench.restarted().save(meta="greedy")
+    assert [(one.id, one.number) for one in bench.workspace.experiments()] == [(fourth.id, 4), (second.id, 2)]
+
+
+def test_a_blank_name_describes_the_stack_even_if_the_spec_left_it_out(bench):
+    result, spec, source = bench.run()
+    saved = bench.workspace.save(result, spec.but(stack=None), source)
+    assert bench.workspace.update(saved.id, name=" ").name == "pool over lda, tree"
+
+
+@pytest.mark.parametrize("stack", [{"learners": ["lda", "lightgbm"]}, {"meta": "lightgbm"}])
+def test_another_version_of_a_booster_makes_another_experiment(bench, monkeypatch, stack):
+    lightgbm = pytest.importorskip("lightgbm")
+    version = lightgbm.__version__
+    run = bench.run(**stack)
+    old = bench.workspace.save(*run)
+    without = bench.save()
+    monkeypatch.setattr(lightgbm, "__version__", "99.0")
+    assert bench.workspace.save(*run).id != old.id
+    assert bench.workspace.open(old.id).versions["lightgbm"] == version
+    assert bench.save().id == without.id
