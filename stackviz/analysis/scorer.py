@@ -149,12 +149,14 @@ class Scorer:
         """The gain and its standard error.
 
         Two models may happen to agree on every row, or on all of a rare class, whose rows weigh most. That does not
-        make the gain certain, so the error is at least that of one row in dispute.
+        make the gain certain, so the error is at least that of one row in dispute. In time order disputes come in
+        spells, so it is at least that of a short block of rows.
         """
         ties = math.isclose(candidate.score, base.score, rel_tol=1e-12)
         gain = 0.0 if ties else self.metric.sign * (candidate.score - base.score)
         error = self._standard_error(candidate.variation - base.variation)
-        return gain, max(error, min(base.grain, candidate.grain))
+        n_disputed = 1 if self.times is None else max(1, len(self.y) / self._n_short_blocks)
+        return gain, max(error, min(base.grain, candidate.grain) * math.sqrt(n_disputed))
 
     def _standard_error(self, variation: Floats) -> float:
         if not isinstance(self.metric, CustomMetric):
@@ -177,11 +179,15 @@ class Scorer:
         scale = self.metric.target_scale if self.metric.in_target_units else None
         return 1e-6 * (scale or 1.0) / len(self.y)
 
+    @property
+    def _n_short_blocks(self) -> int:
+        return BLOCKS_PER_FOLD * max(len(self.parts), MIN_TIME_BLOCKS)
+
     @cached_property
     def _partitions(self) -> list[Ints]:
         """The units. Rows that are close in time are alike over an unknown span, so short and long blocks count too."""
         if self.times is None:
             return [self.units]
-        n_blocks = max(len(self.parts), MIN_TIME_BLOCKS)
-        blocks = [time_blocks(self.times, n_blocks), time_blocks(self.times, BLOCKS_PER_FOLD * n_blocks)]
+        counts = (self._n_short_blocks // BLOCKS_PER_FOLD, self._n_short_blocks)
+        blocks = [time_blocks(self.times, n_blocks) for n_blocks in counts]
         return [self.units, *(one for one in blocks if one.any())]
