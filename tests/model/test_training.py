@@ -11,6 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 import stackviz as sv
+from stackviz.cli import main
 from stackviz.export.model_file import model_bytes
 from stackviz.study.training_rows import rows_warning
 
@@ -114,3 +115,12 @@ def test_a_regression_model_is_a_scikit_learn_regressor(frame):
     assert is_regressor(clone(model))
     assert not hasattr(model, "predict_proba")
     np.testing.assert_allclose(cross_val_score(model, X, y, cv=2), cross_val_score(LinearRegression(), X, y, cv=2))
+
+
+def test_the_command_line_warns_of_rows_and_can_leave_them_out(tmp_path, capsys):
+    command = ["run", "iris", "--learners", "lda,knn", "--folds", "2", "--save", str(tmp_path / "model")]
+    assert main(command) == 0
+    assert "holds training rows, in Nearest neighbours" in capsys.readouterr().err
+    assert main([*command, "--without-rows"]) == 0
+    assert "holds training rows" not in capsys.readouterr().err
+    assert sv.load_model(tmp_path / "model").stack.names == ["lda"]
