@@ -25,7 +25,7 @@ MIME_TYPES: dict[TableFormat, str] = {
     "parquet": "application/vnd.apache.parquet",
 }
 
-_EXCEL_ROWS = 1_048_575  # below the header
+EXCEL_ROWS = 1_048_575  # below the header
 _EXCEL_COLUMNS = 16_384
 _EXCEL_CHARACTERS = 32_767
 _EXCEL_WHOLE_NUMBERS = 10**15  # Excel keeps 15 digits
@@ -139,9 +139,9 @@ def _parquet(frame: pd.DataFrame) -> TableFile:
 def _excel(frame: pd.DataFrame) -> TableFile:
     import xlsxwriter
 
-    if len(frame) > _EXCEL_ROWS or frame.shape[1] > _EXCEL_COLUMNS:
+    if len(frame) > EXCEL_ROWS or frame.shape[1] > _EXCEL_COLUMNS:
         raise SettingError(
-            f"An Excel sheet holds up to {_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns. Choose CSV or Parquet."
+            f"An Excel sheet holds up to {EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns. Choose CSV or Parquet."
         )
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:

@@ -11,20 +11,13 @@ from stackviz.session import Resources, Session
 from stackviz.ui import address, sidebar
 from stackviz.ui.controls import mirroring
 from stackviz.ui.progress import all_work_in_view
-from stackviz.ui.render import literal
+from stackviz.ui.render import STYLE, literal
 from stackviz.ui.serving import visitors, warmup
-
-# Two things that Streamlit has no setting for. Its margins would push the charts off a laptop's screen, and its
-# own table download, unlike ours, lets text through that a spreadsheet would run as a formula.
-_STYLE = """<style>
-.stMainBlockContainer {padding: 4.2rem min(2.5rem, 4vw) 3rem}
-[data-testid=stElementToolbarButton]:has([aria-label^="Download as CSV"]) {display: none}
-</style>"""
 
 
 def show(name: str) -> None:
     """Draw the page of this name, in its frame."""
-    st.html(_STYLE)
+    st.html(STYLE)
     with _errors_shown():
         session = _session()
         if page := st.session_state.pop("go_to", None):

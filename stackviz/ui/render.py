@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,20 @@ import pandas as pd
 import streamlit as st
 
 from stackviz.analysis.metrics import Metric
-from stackviz.export.tables import table_file
+from stackviz.data.notes import count
+from stackviz.export.tables import EXCEL_ROWS, MIME_TYPES, TITLES, table_file
 
-MAX_ROWS, MAX_COLUMNS = 1000, 60  # on screen; a download holds everything
+MAX_ROWS = 1000  # on screen; a download holds everything
+MAX_COLUMNS = 60
+MAX_NAME_PIXELS = 420
+
+# Three things that Streamlit has no setting for. Its margins would push the charts off a laptop's screen; its captions
+# are too faint for a projector; and its own table download lets text through that a spreadsheet would run as a formula.
+STYLE = """<style>
+.stMainBlockContainer {padding: 3.9rem min(2.5rem, 4vw) 3rem}
+[data-testid=stCaptionContainer] {opacity: 0.85}
+[data-testid=stElementToolbarButton]:has([aria-label^="Download as CSV"]) {display: none}
+</style>"""
 
 # A word that Markdown leaves alone: letters and digits, joined and framed by harmless punctuation only.
 _PLAIN = re.compile(r"""[("'“]*[-+−]?[^\W_]+(?:[-_,'’.][^\W_]+)*%?[)"'”.,;:?]*|[·±]""")
@@ -40,15 +52,64 @@ def duration(seconds: float) -> str:
 
 
 def chart(figure: Any, key: str, clickable: bool = False) -> Mapping[str, Any] | None:
-    """Draw a figure over its line on how to read it. Gives the point that was clicked, if any."""
-    title, clicked = figure.layout.title.text, None
-    if clickable:
-        event = st.plotly_chart(figure, key=key, config=_CHART, alt=title, on_select="rerun", selection_mode="points")
-        clicked = next(iter(event.selection.points), None)
-    else:
-        st.plotly_chart(figure, key=key, config=_CHART, alt=title)
-    st.caption(literal(figure.layout.meta["reading"]))
+    """Draw a figure over its line on how to read it and its table's download. Gives the point that was clicked."""
+    title = figure.layout.title.text
+    clicked = None
+    with st.container(gap="xxsmall"):
+        if clickable:
+            event = st.plotly_chart(
+                figure, key=key, config=_CHART, alt=title, on_select="rerun", selection_mode="points"
+            )
+            clicked = next(iter(event.selection.points), None)
+        else:
+            st.plotly_chart(figure, key=key, config=_CHART, alt=title)
+        with st.container(horizontal=True, wrap=False, gap="xsmall"):
+            st.caption(literal(figure.layout.meta["reading"]))
+            numbers = getattr(figure, "table", None)
+            if numbers is not None and not numbers.empty:
+                has_labels = numbers.index.name is not None or not isinstance(numbers.index, pd.RangeIndex)
+                download_table(numbers, re.sub(r"\W+", "_", title.lower()).strip("_"), has_labels, key=key)
     return clicked
+
+
+@st.fragment
+def download_table(frame: pd.DataFrame, name: str, index: bool = False, label: str = "", key: str = "") -> None:
+    """A small button that opens to the table as CSV, Excel and Parquet. Nothing is written until it is opened.
+
+    Args:
+        frame: The table.
+        name: Of the file, without a suffix.
+        index: Whether the index comes first, as columns.
+        label: The words of a prominent button, in place of the small one.
+        key: Tells two downloads of one name apart.
+    """
+    key = f"download {key or name}"
+    look: dict[str, Any] = {"type": "primary"} if label else {"type": "tertiary", "size": "small"}
+    menu = st.popover(label or "Table", icon=":material/download:", key=key, on_change="rerun", **look)
+    if menu.open:
+        with menu:
+            format_buttons(frame, name, index, key)
+
+
+def format_buttons(frame: pd.DataFrame, name: str, index: bool = False, key: str = "") -> None:
+    """A download button for each format, and how many cells the CSV guards. It writes the CSV at once."""
+    csv = table_file(frame, index=index)
+    with st.container(horizontal=True, gap="xsmall"):
+        for suffix, title in TITLES.items():
+            st.download_button(
+                title,
+                csv.content if suffix == "csv" else partial(_content, frame, suffix, index),
+                f"{name}.{suffix}",
+                MIME_TYPES[suffix],
+                key=f"{key or name} as {suffix}",
+                on_click="ignore",
+                disabled=suffix == "xlsx" and len(frame) > EXCEL_ROWS,
+            )
+    st.caption(" ".join([f"{count(len(frame), 'row')}, {count(frame.shape[1], 'column')}.", *csv.notes]))
+
+
+def _content(frame: pd.DataFrame, suffix: str, index: bool) -> bytes:
+    return table_file(frame, suffix, index=index).content
 
 
 def table(
@@ -92,7 +153,7 @@ def table(
     event = st.dataframe(
         seen,
         key=key,
-        column_config=columns,
+        column_config=_with_room_for_names(seen, columns or {}, index),
         hide_index=not index,
         height=height,
         placeholder="–",
@@ -100,19 +161,26 @@ def table(
         **selection,
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            download or "CSV",
-            lambda: table_file(frame, index=index).content,
-            f"{name}.csv",
-            "text/csv",
-            key=f"{name} as csv",
-            icon=":material/download:",
-            type="primary" if download else "tertiary",
-            on_click="ignore",
-        )
+        download_table(frame, name, index, download)
         if seen.shape != frame.shape:
             st.caption(f"The download has all {len(frame):,} rows and {frame.shape[1]:,} columns.")
     return next((row for row in event.selection.rows if row < len(seen)), None) if selectable else None
+
+
+def _with_room_for_names(frame: pd.DataFrame, columns: Mapping[str, Any], index: bool) -> dict[str, Any]:
+    """Streamlit sizes a column by its first rows and clips an index early, so the first names get a width."""
+    if frame.empty or isinstance(frame.index, pd.MultiIndex):
+        return dict(columns)
+    key = "_index" if index else frame.columns[0]
+    names = frame.index if index else frame.iloc[:, 0]
+    config = columns.get(key, {})
+    if names.dtype.kind != "O" or config is None:
+        return dict(columns)
+    if isinstance(config, str):
+        config = {"label": config}
+    longest = max(len(str(name)) for name in [*names, config.get("label") or names.name])
+    width = config.get("width") or min(24 + 7 * longest, MAX_NAME_PIXELS)
+    return {**columns, key: {**config, "width": width}}
 
 
 def number(label: str, digits: int = 3, help: str | None = None) -> Any:
