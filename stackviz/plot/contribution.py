@@ -1,89 +1,140 @@
 """Which learners and columns the stack leans on."""
 
-import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from stackviz.analysis.contribution import dropping_meta
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.result import Result
 from stackviz.errors import SettingError
+from stackviz.learners.combiners import combiners_for
 from stackviz.plot import marks, style
+from stackviz.plot.style import Figure
 
 MAX_COLUMNS = 20
 
 
-def weights(result: Result) -> go.Figure:
-    table, title = result.weights(), f"Weights of the meta learner, {result.stack.meta_name}"
+def weights(result: Result) -> Figure:
+    """The meta learner's weight on each learner, in each fold. A meta learner that has none raises `SettingError`.
+
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> sv.plot.weights(result).table.shape
+    (3, 2)
+    """
+    meta = result.stack.meta_title(result.data.task)
+    table = result.weights().rename(columns=result.titles)
     if table.empty:
-        raise SettingError(f"{result.stack.meta_name} has no weights to show. Dropping each learner shows its worth.")
-    folds = f"One meta learner for each of {len(result.plan.outer)} outer folds"
-    if table.index.nlevels == 1:
-        return style.figure(
-            marks.strips(table, style.colours(result.learners), "{:.2f}".format),
-            title,
-            folds,
-            "Small dots are folds. Like learners trade weight between them, so a wide spread marks redundancy.",
-            style.rows_height(len(result.learners)),
-            xaxis={"title": {"text": "Weight"}, "showgrid": True},
-            yaxis=style.top_down(result.learners),
-            shapes=[style.upright(0, dash="solid")],
-        )
-    by_class = table.groupby(level="class", sort=False)
-    mean, spread = by_class.mean().rename_axis("Class"), by_class.std().to_numpy()
+        raise SettingError(f"{meta} has no weights to show. Dropping each learner shows its worth.")
+    subtitle = f"{meta}, trained once for each outer fold"
+    if table.index.nlevels > 1:
+        return _weights_by_class(table, subtitle)
+
+    show = "{:z.2f}".format
+    colours = list(style.colours(result.learners).values())
+    means = table.mean()
+    hints = [f"{style.text(title)}<br>{show(mean)}" for title, mean in means.items()]
+    return style.figure(
+        [
+            marks.fold_dots(table, colours, show),
+            marks.dots(means, range(len(means)), hints, color=colours, size=12),
+            marks.ANCHOR_FOR_NOTES,
+        ],
+        "Weights of the meta learner",
+        subtitle,
+        "Small dots are folds, and the large dot is their mean. "
+        "Similar learners can stand in for each other, so their weights vary more from fold to fold.",
+        style.rows_height(len(means)),
+        table.rename(index=lambda fold: fold + 1),
+        xaxis=style.number_axis("Weight"),
+        yaxis=style.top_down(list(table.columns)),
+        shapes=[style.upright(0, dash="solid")],
+        **marks.margin_notes([show(mean) for mean in means]),
+    )
+
+
+def _weights_by_class(table: pd.DataFrame, subtitle: str) -> Figure:
+    means = table.groupby(level="class", sort=False).mean().T.rename_axis(columns="Class")
     traces, layout = marks.matrix(
-        mean,
-        mean.to_numpy(),
+        means,
+        means.to_numpy(),
         style.SEQUENTIAL,
         (0, 1),
         "{:.2f}".format,
-        lambda label, name, value: f"{name}, for {label}<br>{value:.2f}",
+        lambda title, label, value: f"{title}, for {label}<br>{value:.2f}",
     )
-    if len(hints := traces[-1]["hovertext"]) == spread.size:
-        traces[-1]["hovertext"] = [f"{hint} ± {one:.2f}" for hint, one in zip(hints, spread.ravel(), strict=True)]
+    return style.figure(
+        traces,
+        "Weights of the meta learner",
+        subtitle,
+        "Each class has its own weights. These are their means over the folds.",
+        marks.matrix_height(len(means)),
+        table.rename(index=lambda fold: fold + 1, level="fold"),
+        **layout,
+    )
+
+
+def drop_one(result: Result) -> Figure:
+    """How much worse the stack is without each learner, with the interval of that loss.
+
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> list(sv.plot.drop_one(result).table)
+    ['loss', 'low', 'high']
+    """
+    table = result.drop_one()
     reading = (
-        f"Each class has its own weights. They vary over folds by ± {spread.mean():.2f} on average; hover for each."
+        "A bar is an interval. Wholly right of zero, the stack needs that learner; around zero, others cover for it."
     )
-    return style.figure(traces, title, folds, reading, marks.matrix_height(len(mean)), **layout)
-
-
-def drop_one(result: Result) -> go.Figure:
-    table, metric = result.drop_one(), result.metric
-    stand_in = "" if dropping_meta(result) is result.meta else " For speed, pool stands in for the meta learner."
+    if dropping_meta(result) is not result.meta:
+        reading += f" For speed, the meta learner here is {combiners_for(result.data.task)['pool'].title}."
     return _losses(
-        table,
-        metric,
+        style.titled(result, table).rename_axis("learner"),
+        len(table),
+        result.metric,
         list(style.colours(table.index).values()),
         "Loss from dropping each learner",
-        f"{len(result.sample()[0].y):,} cross-validated rows, paired",
-        f"A bar wholly right of zero is a learner that the stack needs. Around zero, others cover for it.{stand_in}",
+        "Cross-validated rows, paired",
+        reading,
     )
 
 
-def importance(table: pd.DataFrame, metric: Metric) -> go.Figure:
-    """Draws what `Study.importance` returns."""
-    top = table.head(MAX_COLUMNS)
+def importance(table: pd.DataFrame, metric: Metric) -> Figure:
+    """What the stack loses when each column is shuffled. It draws what `Study.importance` returns.
+
+    >>> import stackviz as sv
+    >>> study = sv.Study(sv.load("iris"), folds=3)
+    >>> found = study.importance(sv.Stack(["lda", "knn"]))
+    >>> sv.plot.importance(found, study.metric).table.index[0]
+    'petal length (cm)'
+    """
+    n_shown = min(len(table), MAX_COLUMNS)
+    which = f"All {n_shown} columns" if n_shown == len(table) else f"The top {n_shown} of {len(table)} columns"
     return _losses(
-        top[["loss"]].assign(low=top.loss - top.spread, high=top.loss + top.spread),
+        table,
+        n_shown,
         metric,
-        [style.ACCENT] * len(top),
+        [style.ACCENT] * n_shown,
         "Which columns the stack leans on",
-        f"The top {len(top)} of {len(table)}, on held-out rows",
-        "What the stack loses when a column is shuffled, and the spread over shuffles. Twin columns hide each other.",
+        f"{which}, on held-out rows",
+        "What the stack loses when a column is shuffled, with its interval. "
+        "Two columns that say the same can both look unimportant.",
     )
 
 
-def _losses(table: pd.DataFrame, metric: Metric, colours: list[str], title: str, rows: str, reading: str) -> go.Figure:
+def _losses(
+    table: pd.DataFrame, n_shown: int, metric: Metric, colours: list[str], title: str, rows: str, reading: str
+) -> Figure:
     scale = style.gain_scale(metric)
+    shown = table[["loss", "low", "high"]].head(n_shown)
+    labels = list(shown.index)
     return style.figure(
-        marks.intervals(
-            list(table.index), np.asarray(table) * scale, colours, lambda loss: metric.number(loss / scale)
-        ),
+        marks.intervals(labels, shown.to_numpy() * scale, colours, lambda loss: metric.number(loss / scale)),
         title,
         rows,
         reading,
-        style.rows_height(len(table)),
+        style.rows_height(n_shown),
+        table,
         xaxis=style.gain_axis(metric, "Loss"),
-        yaxis=style.top_down(list(table.index), most=30),
+        yaxis=style.top_down(labels),
         shapes=[style.upright(0, dash="solid")],
     )

@@ -1,72 +1,97 @@
-"""Ranking, calibration and the choice of a threshold."""
+"""Ranking, calibration and the choice of a threshold. For classification."""
 
-from typing import Any
-
-import plotly.graph_objects as go
+import pandas as pd
 
 from stackviz.analysis.curves import CURVES
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
-from stackviz.analysis.threshold import Decision
+from stackviz.analysis.threshold import USUAL, Decision
 from stackviz.learners.stack import STACK
-from stackviz.plot import style
+from stackviz.plot import marks, style
+from stackviz.plot.style import Figure, Layout
+
+MAX_MARKED = 20  # points on a curve, each of which gets a dot
 
 
-def _share_axis(title: str) -> dict[str, Any]:
-    return {"title": {"text": title}, "range": [-0.01, 1.01], "tickformat": ".0%", "showgrid": True, "zeroline": False}
+def curve(result: Result, kind: str = "roc", rows: Rows = "cv") -> Figure:
+    """A line for each learner and the stack: "roc", "precision_recall", "gains" or "calibration".
 
-
-def _line(name: str, x: Any, y: Any, colour: str, width: float, **more: Any) -> style.Trace:
-    line = {"color": colour, "width": width}
-    return {"name": style.short(name), "x": x.to_numpy(), "y": y.to_numpy(), "mode": "lines", "line": line} | more
-
-
-def curve(result: Result, kind: str = "roc", rows: Rows = "cv") -> go.Figure:
-    """`kind` is "roc", "precision_recall", "gains" or "calibration"."""
-    table, about, colours = result.curve(kind, rows), CURVES[kind], style.colours(result.names)
-    mode = "lines+markers" if kind == "calibration" else "lines"
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("breast_cancer"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> sv.plot.curve(result, "calibration").layout.title.text
+    'Calibration'
+    """
+    points = result.curve(kind, rows)
+    about = CURVES[kind]
+    colours = style.colours(result.names)
+    mode = "lines+markers" if points.learner.value_counts().max() <= MAX_MARKED else "lines"
     lines = [
-        _line(name, own.x, own.y, colours[name], 3.5 if name == STACK else 1.3, mode=mode)
-        for name, own in table.groupby("learner", sort=False)
+        marks.line(result.titles[name], own.x, own.y, colours[name], 3.5 if name == STACK else 1.3, mode=mode)
+        for name, own in points.groupby("learner", sort=False)
     ]
-    share = (result.scorer(rows).y == result.positive).mean()
-    start, end = (share, share) if kind == "precision_recall" else (0, 1)
-    chance = {"type": "line", "x0": 0, "x1": 1, "y0": start, "y1": end, "layer": "below"}
+    table = points.assign(learner=points.learner.map(result.titles)).rename(columns={"x": about.x, "y": about.y})
     return style.figure(
         lines,
         about.title,
         f"{style.which_rows(result, rows)}; {result.classes[result.positive]} against the rest",
         about.reading,
-        380,
-        xaxis=_share_axis(about.x),
-        yaxis=_share_axis(about.y),
-        shapes=[chance | {"line": {"color": style.MUTED, "width": 1, "dash": "dot"}}],
-        showlegend=True,
-        legend={"font": {"size": 11}, "itemwidth": 30},
+        table=table.set_index("learner"),
+        xaxis=_axis(about.x, points.x),
+        yaxis=_axis(about.y, points.y),
+        shapes=_guides(result, kind, rows),
+        **style.with_legend(style.titles(result, result.names), 360),
     )
 
 
-def threshold(decision: Decision) -> go.Figure:
-    """Draws what `Result.threshold` returns."""
-    table, by_cost = decision.curve, decision.rule.rule == "cost"
-    shown = (
-        {"cost": style.ACCENT} if by_cost else {"recall": style.ACCENT, "precision": style.WARM, "flagged": style.COOL}
-    )
-    label = {
-        "text": f"your threshold: {decision.value:.3f}",
-        "x": decision.value,
-        "yref": "paper",
-        "y": 1,
-        "showarrow": False,
-    }
+def _guides(result: Result, kind: str, rows: Rows) -> list[Layout]:
+    """The line that a curve's reading speaks of."""
+    if kind == "precision_recall":
+        scorer = result.scorer(rows)
+        weights = pd.Series(1.0 if scorer.weights is None else scorer.weights, range(len(scorer.y)))
+        share = weights[scorer.y == result.positive].sum() / weights.sum()
+        return [marks.guide([0, 1], [share, share])]
+    return [marks.guide([0, 1], [0, 1])] if kind in ("roc", "gains", "calibration") else []
+
+
+def _axis(title: str, values: pd.Series) -> Layout:
+    """From 0 to 100% for shares, and else as wide as the values."""
+    if values.dropna().between(0, 1 + 1e-9).all():
+        return style.number_axis(title, range=[-0.02, 1.02], tickformat=".0%")
+    return style.number_axis(title)
+
+
+def threshold(decision: Decision) -> Figure:
+    """What each threshold costs, or finds and flags. It draws what `Result.threshold` returns.
+
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("breast_cancer"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> decision = result.threshold(sv.Threshold(rule="recall", share=0.9))
+    >>> sv.plot.threshold(decision).layout.title.text
+    'The trade-off by threshold'
+    """
+    table = decision.curve
+    if decision.rule.rule == "cost":
+        title = "Cost by threshold"
+        lines = [marks.line("Cost", table.threshold, table.cost, style.ACCENT)]
+        layout: Layout = {"yaxis": style.number_axis("Total cost", rangemode="tozero")}
+    else:
+        title = "The trade-off by threshold"
+        lines = [
+            marks.line("Recall", table.threshold, table.recall, style.ACCENT),
+            marks.line("Precision", table.threshold, table.precision, style.WARM),
+            marks.line("Rows flagged", table.threshold, table.flagged, style.COOL),
+        ]
+        layout = {"yaxis": _axis("Share", table.recall)} | style.with_legend([one["name"] for one in lines])
+    label = {"text": f"Your threshold: {decision.value:.3f}", "x": decision.value, "yref": "paper", "y": 1}
+    label |= {"xanchor": "left" if decision.value < 0.6 else "right", "yanchor": "bottom", "showarrow": False}
     return style.figure(
-        [_line(name, table.threshold, table[name], colour, 2.5) for name, colour in shown.items()],
-        "Cost by threshold" if by_cost else "The trade-off by threshold",
+        lines,
+        title,
         "The stack, on the cross-validated rows",
-        "A row is flagged when its probability reaches the threshold. The dotted line is the usual 0.5.",
-        xaxis=_share_axis("Threshold") | {"tickformat": ".1f"},
-        yaxis={"title": {"text": "Total cost"}, "rangemode": "tozero"} if by_cost else _share_axis("Share"),
-        shapes=[style.upright(0.5), style.upright(decision.value, dash="solid", colour=style.ACCENT)],
-        annotations=[label | {"xanchor": "left" if decision.value < 0.7 else "right"}],
-        showlegend=not by_cost,
+        f"A row is flagged when its probability reaches the threshold. The dotted line is the usual {USUAL}.",
+        table=table.set_index("threshold"),
+        xaxis=style.number_axis("Threshold", range=[-0.01, 1.01], tickformat=".1f"),
+        shapes=[style.upright(USUAL), style.upright(decision.value, dash="solid", colour=style.ACCENT)],
+        annotations=[label],
+        **layout,
     )

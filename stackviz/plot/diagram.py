@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-import plotly.graph_objects as go
+import pandas as pd
 
 from stackviz.analysis.result import Result
 from stackviz.arrays import Floats
@@ -16,7 +16,7 @@ from stackviz.learners.stack import Stack
 from stackviz.plot import diagram_marks as marks
 from stackviz.plot import style
 from stackviz.plot.diagram_marks import Card, Label
-from stackviz.plot.style import Trace
+from stackviz.plot.style import Figure, Trace
 
 MAX_LEARNERS = 16  # cards; of more learners, those with the least weight share the last one
 LEAST_SHARE = 0.005  # of the weight; a learner with less is drawn faint
@@ -38,7 +38,7 @@ class _Node:
     folds: Sequence[float] = ()  # how much of each fold is done, while it trains
 
 
-def stack(result: Result) -> go.Figure:
+def stack(result: Result) -> Figure:
     """The stack as a diagram, with links as wide as the meta learner's weights.
 
     >>> import stackviz as sv
@@ -55,7 +55,10 @@ def stack(result: Result) -> go.Figure:
         for place, name in enumerate(result.learners)
     ]
     links = "This meta learner has no weights." if shares is None else "A wider link is a larger weight."
-    return _figure(
+    table = pd.DataFrame({metric.title: [*scores[result.learners], result.verdict.score]}, result.names)
+    if shares is not None:
+        table["Share of the weight"] = pd.Series(shares, result.learners)
+    figure = _figure(
         result.data,
         result.stack,
         _fewer(nodes),
@@ -63,10 +66,17 @@ def stack(result: Result) -> go.Figure:
         f"{metric.title} on {style.which_rows(result)}",
         f"The meta learner is trained on the learners' out-of-fold predictions. {links}",
     )
+    figure.table = style.titled(result, table)
+    return figure
 
 
-def stack_so_far(data: Dataset, stack: Stack, progress: Progress) -> go.Figure:
-    """The diagram of a stack that is being trained, filling in fold by fold."""
+def stack_so_far(data: Dataset, stack: Stack, progress: Progress) -> Figure:
+    """The diagram of a stack that is being trained, filling in fold by fold.
+
+    >>> import stackviz as sv
+    >>> sv.plot.stack_so_far(sv.load("iris"), sv.Stack(["lda", "knn"]), sv.Progress()).layout.title.subtitle.text
+    'In training'
+    """
     colours = style.colours(stack.names)
     fold_fits = dict(progress.fold_fits)
     nodes = []
@@ -74,7 +84,9 @@ def stack_so_far(data: Dataset, stack: Stack, progress: Progress) -> go.Figure:
         folds = [done / total for (learner, _), (done, total) in sorted(fold_fits.items()) if learner == name]
         nodes.append(_Node(title, colours[name], folds=folds))
     reading = "Each square is one fold. It fills as the learner finishes the fits that this fold needs."
-    return _figure(data, stack, _fewer(nodes), (f"{progress.fraction:.0%}", "trained"), "In training", reading)
+    figure = _figure(data, stack, _fewer(nodes), (f"{progress.fraction:.0%}", "trained"), "In training", reading)
+    figure.table = pd.DataFrame([node.folds for node in nodes], [node.title for node in nodes])
+    return figure
 
 
 def _shares(result: Result) -> Floats | None:
@@ -99,7 +111,7 @@ def _fewer(nodes: list[_Node]) -> list[_Node]:
 
 def _figure(
     data: Dataset, stack: Stack, nodes: list[_Node], outcome: tuple[str, str], subtitle: str, reading: str
-) -> go.Figure:
+) -> Figure:
     """`outcome` is the large figure on the last card, and the word below it."""
     second = stack.meta if isinstance(stack.meta, Stack) else None
     columns = TWO_LAYERS if second else ONE_LAYER
@@ -164,7 +176,7 @@ def _figure(
         marks.cards(boxes),
         *(marks.fold_marks(card, node.folds) for node, card in zip(nodes, learners, strict=True) if node.folds),
         marks.labels(texts, "labels"),
-        marks.labels(headings, "headings", style.MUTED),
+        marks.labels(headings, "headings"),
         marks.labels(on_accent, "score", "#FFFFFF"),
     ]
     return style.figure(

@@ -1,4 +1,7 @@
-"""The few kinds of mark that the charts are made of. They know nothing of stacking."""
+"""The few kinds of mark that the charts are made of. They know nothing of stacking.
+
+A bar through a dot is always an interval.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from math import ceil
@@ -8,30 +11,15 @@ import numpy as np
 import pandas as pd
 
 from stackviz.arrays import Floats
-from stackviz.plot.style import MUTED, Trace, faded, label_axis, short, text, top_down
+from stackviz.plot import style
+from stackviz.plot.style import Layout, Trace
+
+Show = Callable[[float], str]
 
 MAX_WRITTEN = 14  # cells across, beyond which their numbers shrink and zeros are left out
 MAX_CLICKABLE = 2500  # cells
-
-
-def intervals(
-    names: Sequence[object], values: Floats, colours: Sequence[str], show: Callable[[float], str]
-) -> list[Trace]:
-    """A dot and a bar for each name. `values` is (names, 3): the estimate, then the bar's two ends."""
-    bars: dict[str, tuple[list[Any], list[Any]]] = {}
-    for row, (colour, (_, low, high)) in enumerate(zip(colours, values.tolist(), strict=True)):
-        x, y = bars.setdefault(colour, ([], []))
-        x += [low, high, None]
-        y += [row, row, None]
-    hints = [
-        f"{text(name)}<br>{show(value)} ({show(low)} to {show(high)})"
-        for name, (value, low, high) in zip(names, values, strict=True)
-    ]
-    lines = [
-        {"x": x, "y": y, "mode": "lines", "line": {"color": faded(colour, 0.6), "width": 3}, "hoverinfo": "skip"}
-        for colour, (x, y) in bars.items()
-    ]
-    return [*lines, dots(values[:, 0], range(len(names)), hints, color=list(colours), size=12)]
+MATRIX_CHARACTERS = 48  # that fit side by side under a matrix
+MAX_PANELS_ACROSS = 3
 
 
 def dots(x: Any, y: Any, hints: Sequence[str], **marker: Any) -> Trace:
@@ -48,40 +36,79 @@ def dots(x: Any, y: Any, hints: Sequence[str], **marker: Any) -> Trace:
     }
 
 
-def strips(
-    table: pd.DataFrame, colours: Mapping[str, str], show: Callable[[float], str], means: pd.Series | None = None
-) -> list[Trace]:
-    """For each column, a small dot for each fold over its mean and standard deviation."""
-    names, spread = list(table.columns), table.std().fillna(0).to_numpy()
-    mean = (table.mean() if means is None else means).to_numpy()
-    offsets = np.linspace(-0.2, 0.2, len(table)) if len(table) > 1 else np.zeros(1)  # equal scores stay apart
-    values = table.to_numpy()
-    folds = dots(
-        values.T.ravel(),
-        np.add.outer(np.arange(len(names)), offsets).ravel(),
-        [
-            f"{text(name)}, fold {fold + 1}<br>{show(value)}"
-            for name, own in zip(names, values.T, strict=True)
-            for fold, value in zip(table.index, own, strict=True)
-        ],
-        color=[colours[name] for name in names for _ in table.index],
-        size=6,
-        opacity=0.5,
-    )
-    summary = np.column_stack([mean, mean - spread, mean + spread])
-    return [folds, *intervals(names, summary, [colours[name] for name in names], show)]
+def cloud(x: Any, y: Any, colour: Any = style.MUTED, size: float = 5, **marker: Any) -> Trace:
+    """Many faint dots, with no hover text. The more there are, the fainter."""
+    opacity = float(np.clip(12 / np.sqrt(max(len(x), 1)), 0.25, 0.7))
+    return {
+        "x": np.asarray(x),
+        "y": np.asarray(y),
+        "mode": "markers",
+        "marker": {"color": colour, "size": size, "opacity": opacity} | marker,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
 
 
-def margin_notes(notes: Sequence[str]) -> dict[str, Any]:
-    """A second axis on the right, which holds a figure for each row."""
-    axis = top_down(notes) | {"ticktext": list(notes), "overlaying": "y", "side": "right", "automargin": True}
-    return {"yaxis2": axis}
+def line(name: str, x: Any, y: Any, colour: str, width: float = 2.5, **more: Any) -> Trace:
+    """A line with its name in the legend."""
+    trace = {"name": style.short(name, 34), "x": np.asarray(x), "y": np.asarray(y), "mode": "lines"}
+    return trace | {"line": {"color": colour, "width": width}} | more
 
 
-ANCHOR_FOR_NOTES: Trace = {"x": [None], "y": [None], "yaxis": "y2", "hoverinfo": "skip"}  # an axis needs a trace
+def legend_entry(name: str, colour: str) -> Trace:
+    """A dot that shows in the legend alone. `name` must be escaped already."""
+    return {"x": [None], "y": [None], "mode": "markers", "marker": {"color": colour, "size": 10}, "name": name}
+
+
+def intervals(names: Sequence[object], values: Floats, colours: Sequence[str], show: Show) -> list[Trace]:
+    """A row for each name, with a dot and a bar. `values` is (n_names, 3): the estimate, then its interval."""
+    bars: dict[str, Trace] = {}
+    hints = []
+    for row, (name, colour, (value, low, high)) in enumerate(zip(names, colours, values.tolist(), strict=True)):
+        pen = {"color": style.faded(colour, 0.6), "width": 3}
+        bar = bars.setdefault(colour, {"x": [], "y": [], "mode": "lines", "line": pen, "hoverinfo": "skip"})
+        bar["x"] += [low, high, None]
+        bar["y"] += [row, row, None]
+        hints.append(f"{style.text(name)}<br>{show(value)} ({show(low)} to {show(high)})")
+    return [*bars.values(), dots(values[:, 0], range(len(names)), hints, color=list(colours), size=12)]
+
+
+def fold_dots(table: pd.DataFrame, colours: Sequence[str], show: Show) -> Trace:
+    """A row for each column of the table, with a small dot for each fold. Equal values are kept apart."""
+    offsets = np.linspace(-0.25, 0.25, len(table)) if len(table) > 1 else np.zeros(1)
+    values = table.to_numpy().T
+    hints = [
+        f"{style.text(name)}, fold {fold + 1}<br>{show(value)}"
+        for name, own in zip(table.columns, values, strict=True)
+        for fold, value in zip(table.index, own, strict=True)
+    ]
+    rows = np.add.outer(np.arange(len(values)), offsets)
+    return dots(values.ravel(), rows.ravel(), hints, color=np.repeat(colours, len(table)).tolist(), size=6, opacity=0.5)
+
+
+def margin_notes(notes: Sequence[str]) -> Layout:
+    """A second axis on the right, with an escaped note for each row. It needs `ANCHOR_FOR_NOTES` among the traces."""
+    axis = style.ticks_axis(notes, range=[len(notes) - 0.5, -0.5], tickfont={"size": 12}, ticklabelstandoff=4)
+    return {"yaxis2": axis | {"overlaying": "y", "side": "right", "automargin": True}}
+
+
+ANCHOR_FOR_NOTES: Trace = {"x": [None], "y": [None], "yaxis": "y2", "hoverinfo": "skip", "showlegend": False}
+
+
+def row_band(row: int, colour: str = style.ACCENT) -> Layout:
+    """A shape that tints one row from side to side."""
+    edges = {"xref": "paper", "x0": 0, "x1": 1, "y0": row - 0.5, "y1": row + 0.5}
+    return {"type": "rect", "fillcolor": style.faded(colour, 0.1), "line": {"width": 0}, "layer": "below"} | edges
+
+
+def guide(x: Sequence[float], y: Sequence[float]) -> Layout:
+    """A dotted line between two points, as a shape."""
+    pen = {"color": style.MUTED, "width": 1.5, "dash": "dot"}
+    return {"type": "line", "x0": x[0], "x1": x[1], "y0": y[0], "y1": y[1], "line": pen}
 
 
 def cells(shade: Floats, scale: Any, limits: tuple[float, float], **more: Any) -> Trace:
+    """A heatmap, with gaps between its cells if they are few."""
     gap = 2 if max(shade.shape) <= 30 else 0
     low, high = limits
     heat = {"type": "heatmap", "z": shade.tolist(), "colorscale": scale, "zmin": low, "zmax": high}
@@ -93,68 +120,98 @@ def matrix(
     shade: Floats,
     scale: Any,
     limits: tuple[float, float],
-    show: Callable[[float], str],
+    show: Show,
     hint: Callable[[str, str, float], str],
-) -> tuple[list[Trace], dict[str, Any]]:
-    """A heatmap with its numbers, and its layout. A click reports the cell's column as x and its row as y."""
-    values, across = table.to_numpy(dtype=float), table.shape[1]
+) -> tuple[list[Trace], Layout]:
+    """A heatmap with its numbers, and its layout. A click reports the cell's column as x and its row as y.
+
+    Args:
+        table: The numbers to write, with the labels and titles of both axes.
+        shade: What colours each cell, in the table's shape.
+        scale: Plotly's colour scale.
+        limits: The shades at the scale's two ends.
+        show: Writes a number.
+        hint: Gives a cell's hover text from its escaped row label, column label and number.
+    """
+    values = table.to_numpy(dtype=float)
+    n_across = table.shape[1]
+    is_crowded = n_across > MAX_WRITTEN
     # A heatmap takes no clicks, so an invisible dot in each cell does, and carries the cell's number.
     rows, columns = np.nonzero(np.nan_to_num(values) if values.size > MAX_CLICKABLE else np.ones(values.shape))
-    down, along = [text(label) for label in table.index], [text(label) for label in table.columns]
-    hints = [hint(down[row], along[column], values[row, column]) for row, column in zip(rows, columns, strict=True)]
-    crowded = across > MAX_WRITTEN
-    written = ["" if crowded and (not value or across > 30) else show(value) for value in values[rows, columns]]
-    size = 9 if crowded else 10 if across > 9 else 12 if across > 4 else 15
+    down = [style.text(label) for label in table.index]
+    across = [style.text(label) for label in table.columns]
+    hints = [hint(down[row], across[column], values[row, column]) for row, column in zip(rows, columns, strict=True)]
+    written = ["" if is_crowded and (not value or n_across > 30) else show(value) for value in values[rows, columns]]
     overlay = dots(columns, rows, hints, opacity=0, size=10) | {
         "mode": "markers+text",
         "text": written,
-        "textfont": {"size": size},
+        "textfont": {"size": _cell_font_size(n_across)},
     }
-    layout: dict[str, Any] = {
-        "xaxis": label_axis(table.columns, table.columns.name or "", 16),
-        "yaxis": top_down(list(table.index), table.index.name or ""),
+    layout: Layout = {
+        "xaxis": column_axis(list(table.columns), table.columns.name or ""),
+        "yaxis": style.top_down(list(table.index), table.index.name or "", n_lines=2 if len(table) <= 15 else 1),
         "hoverdistance": -1,
+        "clickmode": "event",
     }
-    if across * max(map(len, layout["xaxis"]["ticktext"])) > (110 if crowded else 56):
-        layout["xaxis"]["tickangle"] = -40
-    for axis in ("xaxis", "yaxis") if crowded else ():
-        layout[axis] |= {"tickfont": {"size": 10}}
+    if is_crowded:
+        layout["xaxis"]["tickfont"] = layout["yaxis"]["tickfont"] = {"size": 10}
     return [cells(shade, scale, limits), overlay], layout
 
 
-def matrix_height(rows: int) -> int:
-    return min(max(340, 170 + 26 * rows), 620)
+def column_axis(labels: Sequence[object], title: str = "") -> Layout:
+    """Labels from left to right: level and broken into lines if their words fit, else slanted."""
+    width = MATRIX_CHARACTERS // len(labels)
+    longest_word = max(len(word) for label in labels for word in str(label).split() or [""])
+    if longest_word <= width + 2 and max(len(str(label)) for label in labels) <= 3 * width:
+        return style.ticks_axis(style.all_wrapped(labels, max(width, longest_word), 3), title, tickangle=0)
+    return style.label_axis(labels, title, 26, tickangle=-40)
+
+
+def matrix_height(n_rows: int) -> int:
+    """The height of a chart that holds a matrix."""
+    return min(max(340, 170 + 30 * n_rows), 620)
+
+
+def _cell_font_size(n_across: int) -> int:
+    if n_across > MAX_WRITTEN:
+        return 9
+    if n_across > 9:
+        return 10
+    return 12 if n_across > 4 else 15
 
 
 class Panels:
-    """Small multiples, one for each name."""
+    """Small multiples, one for each name. `layout` is theirs, and `axes(place)` puts a trace on one of them.
 
-    def __init__(self, names: Sequence[str], x: Mapping[str, Any], y: Mapping[str, Any], each: int = 220) -> None:
-        across = min(len(names), 4)
-        down = ceil(len(names) / across)
-        self.layout: dict[str, Any] = {"annotations": [], "height": 130 + each * down}
-        for place, name in enumerate(names):
-            (row, column), number = divmod(place, across), self._number(place)
-            left, top = column / across, 1 - row / down - 0.12 / down
-            lowest, first = place + across >= len(names), column == 0
-            self.layout[f"xaxis{number}"] = {
-                **x,
-                "domain": [left, left + 0.93 / across],
-                "anchor": f"y{number}",
-                **({} if lowest else {"showticklabels": False, "title": None}),
-            }
-            self.layout[f"yaxis{number}"] = {
-                **y,
-                "domain": [max(0, top - 0.84 / down), top],
-                "anchor": f"x{number}",
-                **({} if first else {"showticklabels": False, "title": None}),
-            }
+    Args:
+        names: The panels' headings.
+        x: Each panel's horizontal axis. Only the lowest panels label it.
+        y: Each panel's vertical axis. Only the leftmost label it.
+        each: The height of a panel, in pixels.
+    """
+
+    def __init__(self, names: Sequence[str], x: Mapping[str, Any], y: Mapping[str, Any], each: int = 200) -> None:
+        n_across = 2 if len(names) == 4 else min(len(names), MAX_PANELS_ACROSS)
+        n_down = ceil(len(names) / n_across)
+        unlabelled = {"showticklabels": False, "title": None}
+        self.layout: Layout = {"annotations": [], "height": 130 + each * n_down}
+        for place, heading in enumerate(style.all_wrapped(names, 66 // n_across)):
+            row, column = divmod(place, n_across)
+            number = self._number(place)
+            left = column / n_across
+            top = 1 - (row + 0.17) / n_down
+            across = {"domain": [left, left + 0.93 / n_across], "anchor": f"y{number}"}
+            up = {"domain": [max(0, top - 0.8 / n_down), top], "anchor": f"x{number}"}
+            is_lowest = place + n_across >= len(names)
+            self.layout[f"xaxis{number}"] = {**x, **across, **({} if is_lowest else unlabelled)}
+            self.layout[f"yaxis{number}"] = {**y, **up, **({} if column == 0 else unlabelled)}
+            corner = {"x": left, "y": top, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
             self.layout["annotations"].append(
-                {"text": f"<b>{short(name)}</b>", "x": left, "y": top, "xref": "paper", "yref": "paper"}
-                | {"xanchor": "left", "yanchor": "bottom", "showarrow": False, "font": {"color": MUTED}}
+                {"text": heading, "align": "left", "showarrow": False, "font": {"size": 12, "weight": 600}} | corner
             )
 
     def axes(self, place: int) -> dict[str, str]:
+        """What to add to a trace to draw it in one panel."""
         return {"xaxis": f"x{self._number(place)}", "yaxis": f"y{self._number(place)}"}
 
     @staticmethod

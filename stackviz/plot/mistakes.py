@@ -1,20 +1,20 @@
 """Where the stack and its learners go wrong."""
 
-from collections.abc import Callable, Hashable
-
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
+from stackviz.analysis.diversity import large_error
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.arrays import Floats
 from stackviz.learners.stack import STACK
 from stackviz.plot import marks, style
+from stackviz.plot.style import Figure
 
 MAX_STRIPES = 300
-MAX_CLASSES_TRACED = 4
-_RIGHT_AND_WRONG = [
+MAX_CLASSES_LABELLED = 10  # in a small matrix
+MAX_CLASSES_WRITTEN = 5
+RIGHT_AND_WRONG = [
     [0, style.faded(style.WARM, 0.7)],
     [0.5, style.faded(style.WARM, 0.03)],
     [0.5, style.faded(style.ACCENT, 0.03)],
@@ -22,64 +22,82 @@ _RIGHT_AND_WRONG = [
 ]
 
 
-def _shade(result: Result, name: str, rows: Rows) -> Floats:
-    """Each cell's share of its true class, negative for mistakes. The root keeps rare mistakes visible."""
-    shares = result.confusion(name, rows, shares=True).fillna(0).to_numpy()
-    shade: Floats = np.where(np.eye(len(shares), dtype=bool), shares, -np.sqrt(shares))
-    return shade
+def confusion(result: Result, name: str = STACK, rows: Rows = "cv", shares: bool = False) -> Figure:
+    """One confusion matrix: counts or, with `shares`, shares of each true class. For classification.
 
-
-def _show(shares: bool) -> Callable[[float], str]:
-    return lambda value: "" if np.isnan(value) else f"{value:.0%}" if shares else f"{value:,.0f}"
-
-
-def confusion(result: Result, name: str = STACK, rows: Rows = "cv", shares: bool = False) -> go.Figure:
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> sv.plot.confusion(result, "knn", shares=True).table.sum(axis=1).round(6).tolist()
+    [1.0, 1.0, 1.0]
+    """
     table = result.confusion(name, rows, shares).rename_axis(index="True class", columns="Predicted class")
+    show = _share if shares else _count
     traces, layout = marks.matrix(
         table,
         _shade(result, name, rows),
-        _RIGHT_AND_WRONG,
+        RIGHT_AND_WRONG,
         (-1, 1),
-        _show(shares),
-        lambda true, given, value: f"True: {true}<br>Predicted: {given}<br>{_show(shares)(value)}",
+        show,
+        lambda true, given, value: f"True: {true}<br>Predicted: {given}<br>{show(value)}",
     )
+    subtitle = f"{result.titles[name]}, on {style.which_rows(result, rows)}"
     return style.figure(
         traces,
-        f"Confusion matrix of {'the stack' if name == STACK else name}",
-        style.which_rows(result, rows) + ", as shares of each true class" * shares,
+        "Confusion matrix",
+        f"{subtitle}, as shares of each true class" if shares else subtitle,
         "The diagonal is right, and orange cells are mistakes. Stronger colour is a larger share of the true class.",
         marks.matrix_height(max(len(table), len(result.learners))),
+        table,
         **layout,
     )
 
 
-def confusions(result: Result, rows: Rows = "cv", shares: bool = False) -> go.Figure:
-    """The stack's and every learner's confusion matrix, side by side."""
-    names, classes = [STACK, *result.learners], list(result.classes)
-    few = len(classes) <= 10
-    x, y = style.label_axis(classes, "Predicted", 10, showticklabels=few), style.top_down(classes, "True", 14)
-    panels, traces = marks.Panels(names, x, y | {"showticklabels": few}), []
-    for place, name in enumerate(names):
-        shade = _shade(result, name, rows)
-        traces.append(marks.cells(shade, _RIGHT_AND_WRONG, (-1, 1), xgap=int(few), ygap=int(few), **panels.axes(place)))
-        if len(classes) <= 6:
-            down, across = np.indices(shade.shape).reshape(2, -1).tolist()
-            written = list(map(_show(shares), result.confusion(name, rows, shares).to_numpy().ravel()))
-            traces.append({"x": across, "y": down, "text": written, "mode": "text", "hoverinfo": "skip"})
-            traces[-1] |= panels.axes(place)
+def confusions(result: Result, rows: Rows = "cv", shares: bool = False) -> Figure:
+    """The stack's and every learner's confusion matrix, side by side. For classification.
+
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> sv.plot.confusions(result).table.shape
+    (9, 3)
+    """
+    names = [STACK, *result.learners]
+    tables = {result.titles[name]: result.confusion(name, rows, shares) for name in names}
+    classes = list(result.classes)
+    is_labelled = len(classes) <= MAX_CLASSES_LABELLED
+    x = style.label_axis(classes, "Predicted", 10, showticklabels=is_labelled, tickfont={"size": 11})
+    y = style.top_down(classes, "True", 14, n_lines=1) | {"showticklabels": is_labelled}
+    panels = marks.Panels(list(tables), x, y)
+    gaps = {"xgap": int(is_labelled), "ygap": int(is_labelled)}
+    traces = []
+    for place, (name, table) in enumerate(zip(names, tables.values(), strict=True)):
+        traces.append(marks.cells(_shade(result, name, rows), RIGHT_AND_WRONG, (-1, 1), **gaps, **panels.axes(place)))
+        if len(classes) <= MAX_CLASSES_WRITTEN:
+            down, across = np.indices(table.shape).reshape(2, -1).tolist()
+            written = [_share(value) if shares else _count(value) for value in table.to_numpy().ravel()]
+            numbers = {"x": across, "y": down, "text": written, "mode": "text", "textfont": {"size": 11}}
+            traces.append(numbers | {"hoverinfo": "skip"} | panels.axes(place))
     return style.figure(
         traces,
         "Confusion matrices",
         style.which_rows(result, rows),
         "Learners whose orange cells lie in different places can cover for each other.",
+        table=pd.concat(tables, names=["model"]),
         **panels.layout,
     )
 
 
-def mistake_map(result: Result) -> go.Figure:
-    wrong = result.mistake_map().to_numpy(dtype=float)
-    stripes = np.array_split(wrong, min(len(wrong), MAX_STRIPES)) if len(wrong) else [np.zeros((1, wrong.shape[1]))]
-    step = max(len(wrong), 1) / len(stripes)
+def mistake_map(result: Result) -> Figure:
+    """Who is wrong on which rows, hardest rows first. For regression, who makes a large error.
+
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("diabetes"), folds=3).run(sv.Stack(["linear", "knn"]))
+    >>> sv.plot.mistake_map(result).layout.title.text
+    'Map of large errors'
+    """
+    table = result.mistake_map().rename(columns=result.titles)
+    wrong = table.to_numpy(dtype=float) if len(table) else np.zeros((1, table.shape[1]))
+    stripes = np.array_split(wrong, min(len(wrong), MAX_STRIPES))
+    step = len(wrong) / len(stripes)
     heat = marks.cells(
         np.array([stripe.mean(axis=0) for stripe in stripes]).T.round(2),
         [[0, style.faded(style.MUTED, 0.08)], [1, style.WARM]],
@@ -89,39 +107,35 @@ def mistake_map(result: Result) -> go.Figure:
         xgap=0,
         ygap=3,
     )
+    if result.is_regression:
+        title = "Map of large errors"
+        which = "with a large error from any model"
+        orange = f"Orange is an error above {result.metric_named('rmse').number(large_error(result))}."
+    else:
+        title = "Map of mistakes"
+        which = "that any model gets wrong"
+        orange = "Orange is wrong."
     return style.figure(
         [heat],
-        "Map of mistakes",
-        f"{len(wrong):,} of {style.which_rows(result)}: those that anyone gets wrong",
-        "Orange is wrong. On the left nobody can help; further right, the stack has a right answer to choose.",
+        title,
+        f"The {len(table):,} of {style.which_rows(result)} {which}",
+        f"{orange} Where only some learners fail, the stack has a better answer to choose.",
         style.rows_height(len(result.names)),
-        xaxis={"title": {"text": "Rows, hardest first"}, "showgrid": False},
-        yaxis=style.top_down(result.names),
-    )
-
-
-def trace(result: Result, row: Hashable) -> go.Figure:
-    """One row's way through the stack."""
-    traced = result.trace(row)
-    said, weights, true, decision = traced.predictions, traced.weights, traced.true, traced.decision
-    likeliest = np.argsort(-(said.max().to_numpy() + (said.columns == true)), kind="stable")[:MAX_CLASSES_TRACED]
-    table: pd.DataFrame = said.iloc[:, np.sort(likeliest)].rename_axis(columns="Class")
-    traces, layout = marks.matrix(
         table,
-        np.where(table.columns == true, table, -table),
-        _RIGHT_AND_WRONG,
-        (-1, 1),
-        _show(shares=True),
-        lambda name, label, value: f"{name} gives {label}: {value:.1%}",
+        xaxis=style.number_axis("Rows, hardest first", showgrid=False),
+        yaxis=style.top_down(list(table.columns)),
     )
-    if weights is not None:
-        traces.append(marks.ANCHOR_FOR_NOTES)
-        layout |= marks.margin_notes([*(f"weight {weight:.2f}" for weight in weights), "<b>decision</b>"])
-    return style.figure(
-        traces,
-        f"Row {row} through the stack",
-        "Probabilities while it was held out" + ", for the likeliest classes" * (table.shape != said.shape),
-        f"Its true class is {true}, in violet. The stack says {decision}.",
-        style.rows_height(len(table) + 1),
-        **layout,
-    )
+
+
+def _shade(result: Result, name: str, rows: Rows) -> Floats:
+    """Each cell's share of its true class, negative for mistakes. The root keeps rare mistakes visible."""
+    shares = result.confusion(name, rows, shares=True).fillna(0).to_numpy()
+    return np.asarray(np.where(np.eye(len(shares), dtype=bool), shares, -np.sqrt(shares)))
+
+
+def _share(value: float) -> str:
+    return "" if np.isnan(value) else f"{value:.0%}"
+
+
+def _count(value: float) -> str:
+    return f"{value:,.0f}"

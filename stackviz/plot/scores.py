@@ -1,112 +1,169 @@
 """How well each learner and the stack do."""
 
+from collections import Counter
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
-from stackviz.analysis.metrics import METRICS, Metric
+from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.result import Result
+from stackviz.learners.stack import RIVAL, STACK
 from stackviz.plot import marks, style
+from stackviz.plot.style import Figure, Layout
+
+PICKING = "Picking like this"
+_ANCHOR_FOR_BASELINE = {"x": [None], "y": [None], "xaxis": "x2", "hoverinfo": "skip"}  # an axis needs a trace
 
 
-def fold_scores(result: Result, metric: str | None = None) -> go.Figure:
+def fold_scores(result: Result, metric: str | None = None) -> Figure:
+    """Each learner's score with its interval and its folds, then those of the best single learner and the stack.
+
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> list(sv.plot.fold_scores(result).table.index[-2:])
+    ['Best learner of each fold', 'Stack']
+    """
     result = result.judged_by(metric)
-    table, shown = result.fold_scores(), result.metric
-    means = result.score_table([shown.key])[f"cv_{shown.key}"]  # over all rows, as everywhere else
-    notes = [
-        f"{shown.show(mean)} (sd {shown.number(spread)})" if np.isfinite(spread) else shown.show(mean)
-        for mean, spread in zip(means, table.std(), strict=True)
-    ]
-    missing = int(table.isna().all(axis=1).sum())
-    undefined = f" {shown.title} is undefined in {missing} of the folds." * bool(missing)
-    layout = _with_baseline(table, result.baseline(), shown)
-    stack_row = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": len(notes) - 1.5, "y1": len(notes) - 0.5}
-    layout["shapes"].append(stack_row | {"fillcolor": style.faded(style.ACCENT, 0.1), "line": {"width": 0}})
+    verdict = result.verdict
+    show = result.metric.show
+    by_fold = result.fold_scores(rival=verdict.stacked)
+    names = list(by_fold.columns)
+    labels = style.titles(result, names)
+    colours = list(style.colours(names).values())
+    intervals = [result.interval(name) for name in names]
+    is_picked = result.picked is not None and result.picked.metric == result.metric.key
+    if is_picked:
+        labels[-1] += " (optimistic)"
+    by_fold = by_fold.set_axis(labels, axis=1)
+    folds = marks.fold_dots(by_fold, colours, show)
+    if is_picked:
+        labels.append(PICKING)
+        colours.append(style.ACCENT)
+        intervals.append(verdict.interval)
+
+    scores = pd.DataFrame(intervals, pd.Index(labels, name="model"), ["score", "low", "high"])
+    table = scores.join(by_fold.T.rename(columns=lambda fold: f"fold {fold + 1}"))
+    layout = _with_baseline(result, table.min().min(), table.max().max())
+    layout["shapes"].append(marks.row_band(len(labels) - 1))
+    notes = [show(score) for score in scores.score]
+    notes[-1] = f"<b>{notes[-1]}</b>"
+    n_undefined = int(by_fold.isna().all(axis=1).sum())
     return style.figure(
-        [*marks.strips(table, style.colours(result.names), shown.show, means), marks.ANCHOR_FOR_NOTES, _ON_BROKEN_AXIS],
-        f"{shown.title} by fold",
-        f"{style.which_rows(result)} in {len(table)} folds",
-        f"Small dots are folds. The large dot is the mean over all rows, the bar the folds' spread (sd).{undefined}",
-        style.rows_height(len(notes) + 2),
-        yaxis=style.top_down(result.names) | {"anchor": "free", "position": 0},
+        [
+            folds,
+            *marks.intervals(labels, scores.to_numpy(), colours, show),
+            marks.ANCHOR_FOR_NOTES,
+            _ANCHOR_FOR_BASELINE,
+        ],
+        f"{result.metric.title} by fold",
+        f"{style.which_rows(result)} in {len(by_fold)} {'fold' if len(by_fold) == 1 else 'folds'}",
+        style.sentences(
+            "Small dots are folds. The large dot is the score on all rows, and the bar is its interval.",
+            f"The dotted line is {result.baseline_title()}." if np.isfinite(result.baseline()) else "",
+            f"{result.metric.title} is undefined in {n_undefined} of the folds." if n_undefined else "",
+            verdict.picked_text,
+            verdict.hindsight,
+        ),
+        style.rows_height(len(labels)),
+        table,
+        yaxis=style.top_down(labels) | {"anchor": "free", "position": 0},
         **marks.margin_notes(notes),
         **layout,
     )
 
 
-_ON_BROKEN_AXIS = {"x": [None], "y": [None], "xaxis": "x2", "hoverinfo": "skip"}
-
-
-def _with_baseline(table: pd.DataFrame, baseline: float, metric: Metric) -> dict[str, Any]:
-    """The majority-class line. One that lies far off gets its own scrap of axis, lest it squeeze the scores."""
-    main, low, high = style.score_axis(metric), table.min().min(), table.max().max()
+def _with_baseline(result: Result, low: float, high: float) -> Layout:
+    """The line of a constant guess. One that lies far off gets its own scrap of axis, lest it squeeze the scores."""
+    baseline = result.baseline()
+    main = style.score_axis(result.metric) | {"nticks": 5, "tickangle": 0}
+    hidden = {"visible": False, "overlaying": "x"}
     if np.isnan(baseline):
-        return {"xaxis": main, "xaxis2": {"visible": False, "overlaying": "x"}, "shapes": []}
-    below, far = baseline < (low + high) / 2, max(low - baseline, baseline - high) > (high - low) / 2
-    scrap: dict[str, Any] = {"visible": False, "overlaying": "x"}
-    if far:
-        main["domain"] = [0.17, 1] if below else [0, 0.83]
-        scrap = {"domain": [0, 0.1] if below else [0.9, 1], "range": [baseline - 1, baseline + 1], "anchor": "y"}
-        scrap |= {
-            "tickvals": [baseline],
-            "ticktext": [f"{metric.show(baseline)}"],
-            "showgrid": False,
-            "zeroline": False,
-        }
-    else:
+        return {"xaxis": main, "xaxis2": hidden, "shapes": []}
+    if max(low - baseline, baseline - high) <= (high - low) / 2:
         room = (high - low) / 12 or 0.01
         main["autorangeoptions"] = {"include": [baseline - room, baseline + room]}
-    axis = "x2" if far else "x"
-    label = {"text": "majority class", "xref": axis, "x": baseline, "yref": "paper", "y": 0.5, "textangle": -90}
-    label |= {"xanchor": "left" if below else "right", "showarrow": False, "font": {"size": 11, "color": style.MUTED}}
-    gap = {"text": "//", "xref": "paper", "x": 0.135 if below else 0.865, "yref": "paper", "y": 0, "showarrow": False}
-    gap |= {"xanchor": "center", "yanchor": "middle", "font": {"color": style.MUTED}}
-    return {
-        "xaxis": main,
-        "xaxis2": scrap,
-        "shapes": [style.upright(baseline, axis)],
-        "annotations": [label, *[gap] * bool(far)],
+        return {"xaxis": main, "xaxis2": hidden, "shapes": [style.upright(baseline)]}
+
+    is_left = baseline < low
+    main["domain"] = [0.22, 1] if is_left else [0, 0.78]
+    scrap = {
+        "domain": [0, 0.1] if is_left else [0.9, 1],
+        "range": [baseline - 1 - abs(baseline), baseline + 1 + abs(baseline)],
+        "anchor": "y",
+        "tickvals": [baseline],
+        "ticktext": [result.metric.show(baseline)],
+        "tickangle": 0,
+        "showgrid": False,
+        "zeroline": False,
     }
+    gap = {"text": "//", "xref": "paper", "x": 0.16 if is_left else 0.84, "yref": "paper", "y": 0}
+    gap |= {"xanchor": "center", "yanchor": "middle", "showarrow": False}
+    return {"xaxis": main, "xaxis2": scrap, "shapes": [style.upright(baseline, "x2")], "annotations": [gap]}
 
 
-def folds_so_far(scores: Mapping[tuple[str, int], float], learners: list[str]) -> go.Figure:
-    """The learners' fold accuracies while a run is still going."""
-    table, accuracy = pd.Series(scores).unstack(0).reindex(columns=learners), METRICS["accuracy"]
+def folds_so_far(scores: Mapping[tuple[str, int], float], learners: list[str], metric: str = "accuracy") -> Figure:
+    """The learners' scores while a run is still going: a `Progress`'s `fold_scores`, under its `fold_metric`.
+
+    >>> import stackviz as sv
+    >>> sv.plot.folds_so_far({("lda", 0): 0.9, ("lda", 1): 0.8}, ["lda", "knn"]).table.shape
+    (2, 2)
+    """
+    shown = METRICS[metric]
+    table = pd.Series(scores).unstack(0).reindex(columns=learners)
     return style.figure(
-        marks.strips(table, style.colours(learners), accuracy.show),
-        "Accuracy by fold, so far",
+        [marks.fold_dots(table, list(style.colours(learners).values()), shown.show)],
+        f"{shown.title} by fold, so far",
         "Cross-validated rows",
-        "The stack follows once its nested fits are done.",
+        "Each dot is a fold. The stack follows once its nested fits are done.",
         style.rows_height(len(learners)),
-        xaxis=style.score_axis(accuracy),
+        table,
+        xaxis=style.score_axis(shown),
         yaxis=style.top_down(learners),
     )
 
 
-def differences(result: Result) -> go.Figure:
-    metric, verdict, scale = result.metric, result.verdict, style.gain_scale(result.metric)
-    table = result.differences(rival=True) * scale
-    band = {"type": "rect", "x0": -verdict.margin * scale, "x1": verdict.margin * scale, "yref": "paper"}
-    band |= {"y0": 0, "y1": 1, "fillcolor": style.FAINT, "line": {"width": 0}, "layer": "below"}
-    picks = pd.Series(verdict.picks).value_counts()
-    rival = ", ".join(f"{name} in {count}" for name, count in picks.items()) if len(picks) > 1 else picks.index[0]
+def differences(result: Result) -> Figure:
+    """Each learner, their plain combinations and the stack, as a paired gain over the best single learner.
+
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> list(sv.plot.differences(result).table)
+    ['gain', 'low', 'high']
+    """
+    metric = result.metric
+    verdict = result.verdict
+    scale = style.gain_scale(metric)
+    gains = result.differences(rival=True)
+    table = style.titled(result, gains).rename_axis("model")
+    margin = {"type": "rect", "x0": -verdict.margin * scale, "x1": verdict.margin * scale, "yref": "paper"}
+    margin |= {"y0": 0, "y1": 1, "fillcolor": style.FAINT, "line": {"width": 0}, "layer": "below"}
     return style.figure(
         marks.intervals(
             list(table.index),
-            table.to_numpy(),
-            list(style.colours(table.index).values()),
+            table.to_numpy() * scale,
+            list(style.colours(gains.index).values()),
             lambda gain: metric.number(gain / scale, signed=True),
         ),
-        "Against the best single learner",
+        "Gain over the best single learner",
         f"{style.which_rows(result)}, paired",
-        f"A bar wholly right of zero beats the best learner, which each fold picks for itself ({rival})"
-        f"{' and recalibrates' * metric.rewards_calibration}. Differences within the shading are too small to matter."
-        f" {verdict.hindsight}".rstrip(),
+        style.sentences(
+            "A bar is an interval. One wholly right of zero is a proven gain; the shading is too small to matter.",
+            _picks(result),
+            "It is recalibrated, as the stack is." if metric.rewards_calibration else "",
+            f"The gain of the {STACK} is optimistic, since it was picked by its score." if result.picked else "",
+        ),
         style.rows_height(len(table)),
+        table,
         xaxis=style.gain_axis(metric, "Gain"),
         yaxis=style.top_down(list(table.index)),
-        shapes=[band, style.upright(0, dash="solid")],
+        shapes=[margin, style.upright(0, dash="solid")],
     )
+
+
+def _picks(result: Result) -> str:
+    picks = Counter(style.titles(result, result.verdict.picks)).most_common()
+    if len(picks) == 1:
+        return f"The {RIVAL} is {picks[0][0]} in every fold."
+    counted = ", ".join(f"{title} in {count}" for title, count in picks)
+    return f"Each fold picks its own {RIVAL}: {counted}."

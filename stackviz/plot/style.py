@@ -1,148 +1,314 @@
-"""The look that all charts share. Colours are mid-tones or translucent, so one figure suits light and dark."""
+"""The look that all charts share.
+
+Colours are mid-tones or translucent, so one figure suits light and dark. Text has no colour of its own: it takes the
+page's. Charts are laid out to fit 520 pixels, half of a wide page.
+"""
 
 import html
+import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import cycle, takewhile
+from math import ceil
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from stackviz.analysis.metrics import Metric
 from stackviz.analysis.predictions import Predictions, Rows
-from stackviz.learners.catalogue import CATALOGUE
 from stackviz.learners.stack import RESERVED, STACK
 
 Trace = dict[str, Any]
+Layout = dict[str, Any]
 
-ACCENT, MUTED, WARM, COOL = "#7C5CE6", "#868A9B", "#E0662B", "#2F8FD0"
+ACCENT = "#7C5CE6"  # the stack's own colour
+MUTED = "#868A9B"
+WARM = "#E0662B"
+COOL = "#2F8FD0"
 FAINT = "rgba(134,138,155,0.16)"
-# Okabe and Ito's colour-blind-safe hues fall on the default learners. Violet is kept for the stack.
-PALETTE = (
-    *("#1F7FC4", "#E69F00", "#009E73", "#CC79A7", "#8F9440", "#B07A4A", "#56B4E9", "#D55E00"),
-    *("#6F8399", "#EE6677", "#BDB020", "#2AB5B0", "#88B04B", "#B84A6E", "#5F8A7A"),
-)
-CLASS_PALETTE = tuple(PALETTE[i] for i in (0, 1, 2, 3, 7, 6, 10, 5, 11, 9, 4, 8, 12, 13, 14))
-LONGEST_LABEL = 22
+CLEAR = "rgba(0,0,0,0)"
+# Okabe and Ito's colour-blind-safe hues fall on the default learners. Those of one task never share a colour.
+LEARNER_COLOURS = {
+    "logistic": "#1F7FC4",
+    "linear": "#1F7FC4",
+    "kernel_ridge": "#E69F00",
+    "extra_trees": "#009E73",
+    "boosting": "#D55E00",
+    "naive_bayes": "#CC79A7",
+    "lda": "#56B4E9",
+    "lasso": "#56B4E9",
+    "svm": "#B84A6E",
+    "knn": "#BDB020",
+    "tree": "#B07A4A",
+    "forest": "#2AB5B0",
+    "mlp": "#EE6677",
+    "bagging": "#5F8A7A",
+    "adaboost": "#8F9440",
+    "lightgbm": "#6DBE45",
+    "xgboost": "#4F6D9E",
+    "catboost": "#F2A07B",
+}
+PALETTE = tuple(dict.fromkeys(LEARNER_COLOURS.values()))
+
+LONGEST_LABEL = 22  # characters
+ROW_LABEL = 25  # characters on each of the two lines of a row's label
+MAX_TICKS = 40
+TITLE_LENGTH = 56
+SUBTITLE_LINE = 80
+LINE_HEIGHT = 16  # pixels
 
 _AXIS = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
 _TEMPLATE = {"layout": {"font": {"family": "sans-serif", "size": 13}, "xaxis": _AXIS, "yaxis": _AXIS}}
 
 
-def figure(traces: Sequence[Trace], title: str, rows: str, reading: str, height: int = 340, **layout: Any) -> go.Figure:
-    """`rows` says which rows the chart shows. All three texts are plain: they are escaped here."""
-    subtitle = {"text": short(rows, 80), "font": {"size": 12, "color": MUTED}}
-    heading = {"text": text(title), "subtitle": subtitle, "font": {"size": 16}, "x": 0, "xanchor": "left"}
+class Figure(go.Figure):  # type: ignore[misc]
+    """A Plotly figure that knows what it shows.
+
+    Attributes:
+        table: The numbers behind the chart. They stay in Python: the figure's JSON does not hold them.
+    """
+
+    table = pd.DataFrame()
+
+    @property
+    def reading(self) -> str:
+        """A line of plain text on how to read the chart."""
+        return str(self.layout.meta["reading"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (*super().__reduce__(), {"table": self.table})
+
+
+def figure(
+    traces: Sequence[Trace],
+    title: str,
+    rows: str,
+    reading: str,
+    height: int = 340,
+    table: pd.DataFrame | None = None,
+    **layout: Any,
+) -> Figure:
+    """A chart in the shared look. All three texts are plain: they are escaped here.
+
+    Args:
+        traces: Plotly's traces, as dictionaries.
+        title: What it shows.
+        rows: Which rows it shows, as its subtitle.
+        reading: How to read it, for the page to print below.
+        height: In pixels.
+        table: The numbers behind it, to download.
+        layout: More of Plotly's layout.
+    """
+    subtitle = wrapped(rows, SUBTITLE_LINE)
+    second_line = LINE_HEIGHT if "<br>" in subtitle else 0
     shared = {
         "template": _TEMPLATE,
-        "title": heading | {"y": 1, "yanchor": "top", "pad": {"t": 8, "l": 2}},
+        "title": {
+            "text": short(title, TITLE_LENGTH),
+            "subtitle": {"text": subtitle, "font": {"size": 12.5}},
+            "font": {"size": 16, "weight": 600},
+            "x": 0,
+            "xanchor": "left",
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"t": 8, "l": 2},
+        },
         "meta": {"reading": reading},
-        "height": height,
-        "margin": {"l": 8, "r": 12, "t": 64, "b": 8},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
+        "height": height + second_line,
+        "margin": {"l": 8, "r": 12, "t": 64 + second_line, "b": 8},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
         "showlegend": False,
         "hovermode": "closest",
         "dragmode": False,
-        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": MUTED, "activecolor": ACCENT},
+        "modebar": {"bgcolor": CLEAR, "color": MUTED, "activecolor": ACCENT},
     }
-    return go.Figure(list(traces), shared | layout)
+    drawn = Figure(list(traces), shared | layout)
+    if table is not None:
+        drawn.table = table
+    return drawn
+
+
+# Text
 
 
 def text(value: object) -> str:
-    """Plotly reads labels as HTML, links included."""
+    """Any value as text that stays text: Plotly reads labels as HTML, links included."""
     return html.escape(str(value), quote=False)
 
 
+def sentences(*pieces: str) -> str:
+    """Those of the pieces that say anything, as one paragraph."""
+    return " ".join(piece for piece in pieces if piece)
+
+
+def capitalised(words: str) -> str:
+    """The words with a capital first, and the rest as they are."""
+    return words[:1].upper() + words[1:]
+
+
 def short(value: object, most: int = LONGEST_LABEL) -> str:
+    """One label, cut to length and escaped."""
     return shortened([value], most)[0]
 
 
 def shortened(values: Iterable[object], most: int = LONGEST_LABEL) -> list[str]:
-    """Labels cut to length and still told apart: the words that all share go first, then each one's middle."""
+    """Labels cut to length and escaped. They are still told apart."""
+    return [text(label) for label in _cut(values, most)]
+
+
+def wrapped(value: object, width: int, n_lines: int = 2) -> str:
+    """One label, broken into lines and escaped."""
+    return all_wrapped([value], width, n_lines)[0]
+
+
+def all_wrapped(values: Iterable[object], width: int, n_lines: int = 2) -> list[str]:
+    """Labels broken into lines and escaped. Only those too long for all their lines are cut."""
+    labels = []
+    for label in _cut(values, width * n_lines):
+        line = width
+        while len(lines := textwrap.wrap(label, line, break_long_words=len(label) > width + 4)) > n_lines:
+            line += 1
+        labels.append("<br>".join(map(text, lines)))
+    return labels
+
+
+def _cut(values: Iterable[object], most: int) -> list[str]:
+    """The words that all labels share go first, then each one's middle."""
     labels = [" ".join(str(value).split()) for value in values]
     if len(labels) > 1 and max(map(len, labels)) > most:
         words = [label.split() for label in labels]
-        head = _shared(words)
-        tail = _shared([own[head:][::-1] for own in words])
-        labels = ["…" * (head > 0) + " ".join(own[head : len(own) - tail]) + "…" * (tail > 0) for own in words]
+        head = _n_shared(words)
+        tail = _n_shared([own[head:][::-1] for own in words])
+        before = "…" if head else ""
+        after = "…" if tail else ""
+        labels = [before + " ".join(own[head : len(own) - tail]) + after for own in words]
     end = most // 3
     cut = [label if len(label) <= most else f"{label[: most - end - 1]}…{label[-end:]}" for label in labels]
     if len(set(cut)) < len(set(labels)):
-        cut = [f"{label} ({number})" for number, label in enumerate(cut, 1)]
-    return [text(label) for label in cut]
+        return [f"{label} ({number})" for number, label in enumerate(cut, 1)]
+    return cut
 
 
-def _shared(words: list[list[str]]) -> int:
+def _n_shared(words: list[list[str]]) -> int:
     """How many leading words all have in common, short of all of anyone's."""
-    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*(own[:-1] for own in words), strict=False))))
-
-
-def label_axis(labels: Iterable[object], title: str = "", most: int = LONGEST_LABEL, **more: Any) -> dict[str, Any]:
-    """Labels at positions 0, 1, 2. By position, so that none is read as a number or merged when shortened."""
-    shown = [f"<b>{STACK}</b>" if label == STACK else label for label in shortened(labels, most)]
-    step = -(-len(shown) // 40) or 1
-    return {
-        "tickvals": list(range(0, len(shown), step)),
-        "ticktext": shown[::step],
-        "range": [-0.5, len(shown) - 0.5],
-        "title": {"text": text(title)},
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-    } | more
-
-
-def top_down(labels: Sequence[object], title: str = "", most: int = LONGEST_LABEL) -> dict[str, Any]:
-    return label_axis(labels, title, most, range=[len(labels) - 0.5, -0.5])
-
-
-def score_axis(metric: Metric) -> dict[str, Any]:
-    title = f"{metric.title} (lower is better)" if metric.lower_is_better else metric.title
-    tick_format = ".1~%" if metric.is_percent else f",.{metric.decimals()}~f"
-    return {"title": {"text": title}, "tickformat": tick_format, "showgrid": True}
-
-
-def gain_axis(metric: Metric, what: str) -> dict[str, Any]:
-    """For differences that were multiplied by `gain_scale`."""
-    unit = f"points of {metric.name}" if metric.is_percent else metric.name
-    return {"title": {"text": f"{what} ({unit})"}, "showgrid": True, "zeroline": False, "exponentformat": "none"}
-
-
-def gain_scale(metric: Metric) -> int:
-    return 100 if metric.is_percent else 1
-
-
-def seconds_axis(title: str, seconds: Any) -> dict[str, Any]:
-    """Logarithmic, and wide enough that timing noise does not look like a difference."""
-    low, high = np.log10([seconds.min() / 2, seconds.max() * 2]).tolist()
-    ticks = {"dtick": "D2" if high - low < 3 else 1, "tickformat": "~g", "showgrid": True}
-    return {"title": {"text": title}, "type": "log", "range": [low, high]} | ticks
-
-
-def upright(x: float, axis: str = "x", dash: str = "dot", colour: str = MUTED) -> dict[str, Any]:
-    line = {"color": colour, "width": 1.5, "dash": dash}
-    return {"type": "line", "xref": axis, "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}
-
-
-def rows_height(rows: int) -> int:
-    return max(260, 125 + 27 * rows)
+    columns = zip(*(own[:-1] for own in words), strict=False)
+    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
 
 
 def which_rows(result: Predictions, rows: Rows = "cv") -> str:
+    """Such as "750 cross-validated rows"."""
     kind = {"cv": "cross-validated", "test": "test", "train": "training"}[rows]
     return f"{len(result.scorer(rows).y):,} {kind} rows"
 
 
+def titles(result: Predictions, names: Iterable[str]) -> list[str]:
+    """What these learners, or the stack, are called on screen."""
+    return [result.titles[name] for name in names]
+
+
+def titled(result: Predictions, table: pd.DataFrame) -> pd.DataFrame:
+    """A table with titles in place of the learners' names on both of its axes."""
+    return table.rename(index=result.titles, columns=result.titles)
+
+
+# Axes
+
+
+def ticks_axis(shown: Sequence[str], title: str = "", **more: Any) -> Layout:
+    """Escaped labels at positions 0, 1, 2. By position, so that none is read as a number or merged with another."""
+    step = max(1, ceil(len(shown) / MAX_TICKS))
+    axis = {
+        "tickvals": list(range(0, len(shown), step)),
+        "ticktext": list(shown[::step]),
+        "range": [-0.5, len(shown) - 0.5],
+        "title": {"text": short(title, TITLE_LENGTH)},
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+    }
+    return axis | more
+
+
+def label_axis(labels: Iterable[object], title: str = "", most: int = LONGEST_LABEL, **more: Any) -> Layout:
+    """Labels from left to right, each on one line."""
+    return ticks_axis(shortened(labels, most), title, **more)
+
+
+def top_down(labels: Sequence[object], title: str = "", most: int = ROW_LABEL, n_lines: int = 2) -> Layout:
+    """A label for each row, from the top. The stack's is bold."""
+    shown = [f"<b>{label}</b>" if label.lower() == STACK else label for label in all_wrapped(labels, most, n_lines)]
+    return ticks_axis(shown, title, range=[len(labels) - 0.5, -0.5], tickfont={"size": 12}, ticklabelstandoff=4)
+
+
+def number_axis(title: str, **more: Any) -> Layout:
+    """An axis of plain numbers, such as a column's values."""
+    return {"title": {"text": short(title, TITLE_LENGTH)}, "showgrid": True, "zeroline": False} | more
+
+
+def score_axis(metric: Metric) -> Layout:
+    """An axis of scores."""
+    title = f"{metric.title} (lower is better)" if metric.lower_is_better else metric.title
+    return number_axis(title, tickformat=".1~%" if metric.is_percent else f",.{metric.decimals()}~f")
+
+
+def gain_axis(metric: Metric, what: str) -> Layout:
+    """An axis of differences that were multiplied by `gain_scale`."""
+    unit = f"points of {metric.name}" if metric.is_percent else metric.name
+    return number_axis(f"{what} ({unit})", exponentformat="none", separatethousands=True)
+
+
+def gain_scale(metric: Metric) -> int:
+    """What turns a difference of scores into the number that is drawn."""
+    return 100 if metric.is_percent else 1
+
+
+def seconds_axis(title: str, seconds: pd.Series) -> Layout:
+    """Logarithmic, and wide enough that timing noise does not look like a difference."""
+    low, high = np.log10(np.maximum([seconds.min() / 2, seconds.max() * 2], 1e-6)).tolist()
+    return number_axis(title, type="log", range=[low, high], dtick="D2" if high - low < 2.5 else 1, tickformat="~g")
+
+
+def upright(x: float, axis: str = "x", dash: str = "dot", colour: str = MUTED) -> Layout:
+    """A line from the bottom of the chart to its top."""
+    line = {"color": colour, "width": 1.5, "dash": dash}
+    return {"type": "line", "xref": axis, "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}
+
+
+def rows_height(n_rows: int) -> int:
+    """The height of a chart whose rows may have labels of two lines."""
+    return max(250, 120 + 31 * n_rows)
+
+
+def with_legend(names: Sequence[str], height: int = 340) -> Layout:
+    """A legend of these names below a chart, and the height that leaves room for it."""
+    legend = {"orientation": "h", "yref": "container", "y": 0, "xref": "container", "x": 0, "font": {"size": 12}}
+    widths = [52 + 6 * len(name) for name in names]
+    n_lines = 1 if sum(widths) < 510 else ceil(len(names) / max(1, 510 // max(widths)))
+    legend_height = 14 + 20 * n_lines
+    return {"showlegend": True, "legend": legend | {"maxheight": legend_height + 40}, "height": height + legend_height}
+
+
+# Colours
+
+
 def colours(names: Iterable[str]) -> dict[str, str]:
-    """A catalogue learner always has the same colour. Copies and users' own take those that are left."""
-    names, own = list(names), dict(zip(CATALOGUE, cycle(PALETTE)))
-    found = dict.fromkeys(RESERVED, MUTED) | {STACK: ACCENT} | {name: own[name] for name in names if name in own}
-    spare = cycle([colour for colour in PALETTE if colour not in found.values()] or PALETTE)
-    return {name: found.get(name) or next(spare) for name in names}
+    """A colour for each name. A catalogue learner always has the same; the others take those that are left."""
+    names = list(names)
+    fixed = dict.fromkeys(RESERVED, MUTED) | {STACK: ACCENT} | LEARNER_COLOURS
+    taken = {fixed[name] for name in names if name in fixed}
+    spare = cycle([colour for colour in PALETTE if colour not in taken] or PALETTE)
+    return {name: fixed.get(name) or next(spare) for name in names}
+
+
+def class_colours(n_classes: int) -> list[str]:
+    """A colour for each class code."""
+    return [PALETTE[code % len(PALETTE)] for code in range(n_classes)]
 
 
 def faded(colour: str, opacity: float) -> str:
+    """A colour such as "#7C5CE6", made translucent."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
 

@@ -11,7 +11,7 @@ from stackviz.engine.progress import Progress
 from stackviz.learners.stack import Learner, Stack
 from stackviz.study import budget_search, inspection, lessons, sweep
 from stackviz.study.base import BaseStudy
-from stackviz.study.inspection import Regions
+from stackviz.study.inspection import FittedCurves, Regions
 from stackviz.study.lessons import Finding
 from stackviz.study.model import StackModel, model_class
 from stackviz.study.sweep import Sweep
@@ -119,5 +119,21 @@ class Study(BaseStudy):
         return inspection.importance(self, stack, metric, progress)
 
     def regions(self, x: str, y: str, stack: Stack | None = None, progress: Progress | None = None) -> Regions:
-        """Where each learner and the stack draw their boundaries when trained on just two number columns."""
+        """What each learner and the stack predict over a grid, when trained on just two number columns."""
         return inspection.regions(self, x, y, stack, progress)
+
+    def fitted_curves(self, x: str, stack: Stack | None = None, progress: Progress | None = None) -> FittedCurves:
+        """What each learner and the stack predict along one number column, when trained on it alone.
+
+        For classification that is the probability of the positive class.
+        """
+        return inspection.fitted_curves(self, x, stack, progress)
+
+    def useful_columns(self) -> list[str]:
+        """The number columns, the most telling first. The first two are the best pair for `regions`.
+
+        >>> import stackviz as sv
+        >>> sorted(sv.Study(sv.load("iris")).useful_columns()[:2])
+        ['petal length (cm)', 'petal width (cm)']
+        """
+        return inspection.useful_columns(self)

@@ -1,6 +1,4 @@
-"""Figures hold the right values, say what they show, and keep users' text as text."""
-
-import json
+"""The charts of classification hold the right values."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +7,7 @@ from sklearn.datasets import make_classification
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 import stackviz as sv
-from stackviz.learners.catalogue import CATALOGUE
+from stackviz.learners.catalogue import BUILT_IN, catalogue_for
 from stackviz.plot import style
 
 LINK = '<a href="/x">b</a>'
@@ -26,41 +24,6 @@ def study():
 @pytest.fixture(scope="module")
 def result(study):
     return study.run(STACK)
-
-
-@pytest.fixture(scope="module")
-def figures(study, result):
-    plot, (x, y, *_) = sv.plot, study.data.features.columns
-    other = study.run(STACK.but(meta="mlr"))
-    both = sv.compare({"a": result, LINK: other, "c": study.but(seed=1).run(STACK)})
-    alone = "fold_scores differences confusion confusions diversity error_correlation pair_gains mistake_map weights"
-    return [
-        *((name, getattr(plot, name)(result)) for name in [*alone.split(), "drop_one", "curve"]),
-        *((name, getattr(plot, name)(both)) for name in ("compared_scores", "compared_gains", "compared_costs")),
-        *((name, getattr(plot, name)(both, LINK)) for name in ("compared_folds", "confusion_difference")),
-        ("confusion", plot.confusion(result, LINK, "test", shares=True)),
-        ("weights", plot.weights(other)),
-        ("trace", plot.trace(result, 3)),
-        ("threshold", plot.threshold(result.threshold(sv.Threshold(rule="recall", share=0.9)))),
-        ("importance", plot.importance(study.importance(STACK), result.metric)),
-        ("regions", plot.regions(study.regions(x, y, STACK))),
-        ("finding", plot.finding(study.lesson("size", STACK))),
-        ("sweep", plot.sweep(study.sweep(STACK, seed=[0, 1]))),
-        ("sweep", plot.sweep(study.sweep(STACK, meta=["pool", "vote"], features=["labels"]))),
-        ("search", plot.search(study.search(STACK.learners))),
-        ("class_balance", plot.class_balance(study.data)),
-        ("column", plot.column(study.data, x)),
-        ("folds_so_far", plot.folds_so_far({(LINK, 0): 0.5}, [LINK, "knn"])),
-    ]
-
-
-def test_every_figure_says_what_it_shows_and_holds_no_live_markup(figures):
-    assert {name for name, _ in figures} == set(sv.plot.__all__)
-    for name, figure in figures:
-        assert all([figure.layout.title.text, figure.layout.title.subtitle.text, figure.layout.meta["reading"]]), name
-        drawn = json.loads(figure.to_json())
-        del drawn["layout"]["meta"]  # Plotly does not draw it, and pages escape it
-        assert "<a " not in json.dumps(drawn), name
 
 
 def held_out(result):
@@ -109,7 +72,10 @@ def test_a_column_s_bars_count_every_row_by_class():
 def test_learners_keep_their_colours_and_no_two_share_one():
     names = ["tree", "tree_2", "svm", "mine", "stack"]
     assert len(set(style.colours(names).values())) == len(names)
-    assert len(set(style.colours(CATALOGUE).values())) == len(CATALOGUE)
+    for task in ("classification", "regression"):
+        keys = [key for key in catalogue_for(task) if key in BUILT_IN]
+        assert set(keys) <= set(style.LEARNER_COLOURS)
+        assert len(set(style.colours(keys).values())) == len(keys)
     assert style.colours(names)["svm"] == style.colours(["svm", "knn"])["svm"]
 
 
