@@ -63,7 +63,7 @@ def row_hashes(features: pd.DataFrame, salt: int, n_bits: int) -> Ints:
 def _as_words(values: pd.Series) -> Any:
     """Each cell as 64 bits, whatever the column's storage."""
     if values.dtype.kind == "M":
-        values = (values - pd.Timestamp(0, tz=values.dt.tz)) / pd.Timedelta(seconds=1)
+        values = (values - pd.Timestamp(0, tz=values.dt.tz).as_unit("us")) / np.timedelta64(1, "s")
     if values.dtype.kind in "fiub":
         numbers = values.to_numpy(dtype=float, na_value=np.nan) + 0.0  # which turns -0 into 0
         bits = np.where(np.isnan(numbers), np.inf, numbers).view(np.uint64)
