@@ -27,7 +27,7 @@ def show(session: Session) -> None:
         list(chosen),
         session.choose_learners,
         format_func=lambda key: f"{key} ×{chosen[key]}" if chosen[key] > 1 else key,
-        options=offered,
+        options=list(dict.fromkeys([*offered, *chosen])),  # a saved stack may name a plugin that is gone
         selection_mode="multi",
         help="\n".join(f"- **{key}**: {entry.title}. {entry.description}" for key, entry in catalogue.items()),
         wrap=True,
