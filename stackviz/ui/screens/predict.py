@@ -9,7 +9,8 @@ from cachetools import LRUCache
 from stackviz.analysis.metrics import METRICS
 from stackviz.export.model_file import model_bytes
 from stackviz.session import Session
-from stackviz.study.model import Scored, StackModel
+from stackviz.study.model import StackModel
+from stackviz.study.scored import Scored
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, uploader
 from stackviz.ui.progress import on_request
