@@ -28,7 +28,6 @@ from stackviz.model.own_estimators import Trusted, UnknownTypesError, estimator_
 from stackviz.model.stack import Layer, Rows
 from stackviz.study.model import StackModel, model_class
 
-SUFFIX = ".stackviz"
 PACKAGES = ("stackviz", "scikit-learn", "numpy", "scipy", "pandas", "skops", "lightgbm", "xgboost", "catboost")
 TOLERANCE = 1e-5  # on a probability, or as a share of the largest number: room for another processor's rounding
 

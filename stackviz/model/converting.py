@@ -22,7 +22,7 @@ from stackviz.model.trees import LEAF, Tree, Trees
 
 Steps = tuple[Step, ...]
 
-N_PROBE_ROWS = 8
+N_PROBE_ROWS = 24
 
 
 def _classifies(estimator: Any) -> bool:
@@ -48,6 +48,7 @@ def _network(estimator: Any) -> Steps:
 
 
 def _neighbours(estimator: Any) -> Steps:
+    require(estimator.effective_metric_ == "euclidean", "neighbours are found by another distance")
     targets = one_hot(estimator._y, len(estimator.classes_)) if _classifies(estimator) else estimator._y[:, None]
     by_distance = estimator.weights == "distance"
     return (

@@ -117,6 +117,7 @@ def test_save_report_and_predict(cli):
     assert "from a probability of 0.200" in Path("page.html").read_text(encoding="utf-8")
 
     given = pd.read_csv("generated_churn.csv").assign(note="=1+1", balance=-1.5)
+    given["monthly_fee"] += 1  # rows that the model was trained on would not be scored
     given.to_csv("new.csv", index=False)
     ran = cli("predict model new.csv")
     found = pd.read_csv(io.StringIO(ran.out))

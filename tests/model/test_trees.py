@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 from stackviz.model import Live, apply, trees
-from stackviz.model.converting import as_data
+from stackviz.model.converting import CONVERTERS, as_data
 
 
 def test_this_scikit_learn_runs_trees_built_from_arrays():
@@ -32,10 +32,14 @@ def test_both_walks_agree_with_it_where_32_bits_cannot_tell_rows_apart(estimator
     np.testing.assert_allclose(apply(steps, X), live.apply(X))
 
 
-def test_an_estimator_that_its_converter_gets_wrong_stays_as_it_is():
+def test_an_estimator_that_its_converter_gets_wrong_stays_as_it_is(monkeypatch):
     X = np.random.default_rng(0).normal(size=(100, 4))
     y = (X[:, 0] > 0).astype(int)
     plain = Live(estimator=LogisticRegression().fit(X, y), output="probabilities")
     other_metric = Live(estimator=KNeighborsClassifier(weights="distance", p=1).fit(X, y), output="probabilities")
     assert [step.kind for step in as_data(plain, from_catalogue=True)] == ["linear", "link"]
     assert as_data(other_metric, from_catalogue=True) == (other_metric,)
+
+    other_steps = CONVERTERS["LogisticRegression"](LogisticRegression(C=0.5).fit(X, y))
+    monkeypatch.setitem(CONVERTERS, "LogisticRegression", lambda estimator: other_steps)
+    assert as_data(plain, from_catalogue=True) == (plain,)
