@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
 from stackviz.arrays import Floats, Ints, one_hot
 from stackviz.learners.calibration import best_temperature
@@ -24,6 +24,8 @@ MAX_PILOT_CENTRES = 150
 MAX_GRADIENT_ROWS = 500
 MAX_ROTATED_COLUMNS = 400  # a wider table's columns are only stretched one by one
 BATCH_ROWS = 2048
+LOW_NOISE_PENALTY = 0.05  # a fit that chooses less has little noise to smooth over
+FINE_GAMMA = 5.0  # times the first fit's
 JITTER = 1e-3  # on the centres' kernel matrix: close centres make it singular, and their coefficients wild
 
 
@@ -35,6 +37,8 @@ def usual_centres(n_rows: int) -> int:
 class _Solution(NamedTuple):
     kernel: Kernel
     held_out: Floats  # the leave-one-out predictions for the first rows, (n_check_rows, n_outputs)
+    error: float  # their squared error
+    penalty: float
 
 
 class _KernelRidge(BaseEstimator):
@@ -45,6 +49,7 @@ class _KernelRidge(BaseEstimator):
         kernel: "rbf" or "exponential".
         gamma_factor: Gamma, times the columns' total variance.
         n_centres: The most training rows that serve as centres, or "auto". With no more rows, the fit is exact.
+            With this and `alpha` at "auto", classes with little noise also try a narrower kernel on twice as many.
         metric_rounds: How many pilot fits improve the metric in turn; 0 for plain distances.
     """
 
@@ -79,12 +84,17 @@ class _KernelRidge(BaseEstimator):
             n_pilot_centres = min(n_centres // 2, MAX_PILOT_CENTRES)
             pilot = self._solve(sample, targets[pilot_rows], weights[pilot_rows], n_pilot_centres)
             stretches.append(_stretch(pilot.kernel, sample[:MAX_GRADIENT_ROWS]))
-        return stretches, self._solve(apply(stretches, X), targets, weights, n_centres)
+        X = apply(stretches, X)
+        solution = self._solve(X, targets, weights, n_centres)
+        if is_classifier(self) and self.alpha == self.n_centres == "auto" and solution.penalty < LOW_NOISE_PENALTY:
+            finer = self._solve(X, targets, weights, 2 * n_centres, FINE_GAMMA)
+            solution = min(solution, finer, key=lambda one: one.error)
+        return stretches, solution
 
-    def _solve(self, X: Floats, targets: Floats, weights: Floats, n_centres: int) -> _Solution:
+    def _solve(self, X: Floats, targets: Floats, weights: Floats, n_centres: int, sharpness: float = 1.0) -> _Solution:
         """Ridge regression on each row's likeness to the first rows."""
         centres = X[:n_centres].copy()
-        gamma = self.gamma_factor / (float(X.var(axis=0).sum()) or 1.0)
+        gamma = sharpness * self.gamma_factor / (float(X.var(axis=0).sum()) or 1.0)
         offsets = np.average(targets, axis=0, weights=weights)
         roots = np.sqrt(weights)[:, None]
         centred = (targets - offsets) * roots
@@ -107,9 +117,11 @@ class _KernelRidge(BaseEstimator):
         leverages = shrinkages @ np.square(checked).T
         check_rows = slice(len(checked))
         residuals = (centred[check_rows] - checked @ slopes) / np.maximum(1 - leverages, 1e-6)[:, :, None]
-        best = np.square(residuals).sum(axis=(1, 2)).argmin()
+        errors = np.square(residuals).sum(axis=(1, 2))
+        best = errors.argmin()
         kernel = Kernel(kernel=self.kernel, gamma=gamma, vectors=centres, slopes=basis @ slopes[best], offsets=offsets)
-        return _Solution(kernel, targets[check_rows] - residuals[best] / roots[check_rows])
+        held_out = targets[check_rows] - residuals[best] / roots[check_rows]
+        return _Solution(kernel, held_out, errors[best], penalties[best])
 
 
 def _stretch(fitted: Kernel, X: Floats) -> Step:
@@ -154,7 +166,7 @@ class KernelRidgeClassifier(ClassifierMixin, _KernelRidge):
         is_binary = len(self.classes_) == 2
         # Of two classes one score is enough: the second's lead over the first.
         targets = 2.0 * y[:, None] - 1 if is_binary else one_hot(y, len(self.classes_))
-        stretches, (kernel, held_out) = self._fit(X, targets, weights)
+        stretches, (kernel, held_out, _, _) = self._fit(X, targets, weights)
         if is_binary:
             held_out = np.hstack([np.zeros_like(held_out), held_out])
         temperature = best_temperature(held_out, y[: len(held_out)], weights[: len(held_out)])
