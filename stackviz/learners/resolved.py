@@ -30,7 +30,7 @@ from stackviz.learners.stack import Learner, Stack
 from stackviz.task import Task, TaskName
 
 # Raise this whenever a change to learners or to training alters predictions: it retires stored fits.
-REVISION = 3
+REVISION = 4
 
 # Losses that only a target above zero suits, which must therefore not be standardised.
 POSITIVE_LOSSES = ("poisson", "gamma", "tweedie")

@@ -17,7 +17,7 @@ from stackviz.engine.assemble import TrainedStack, assemble
 from stackviz.engine.plan import OuterFold, unpacked
 from stackviz.engine.progress import Progress
 from stackviz.engine.scheduler import WorkItem
-from stackviz.engine.train import Table
+from stackviz.engine.table import Table
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Stack
 from stackviz.study.base import BaseStudy
