@@ -10,11 +10,8 @@ import numpy as np
 from stackviz.arrays import Floats, Ints
 from stackviz.engine.plan import RowSet, unpacked
 from stackviz.engine.prepared import Prepared, prepare
-from stackviz.engine.table import Table
-from stackviz.engine.table import balancing_weights, joined
-from stackviz.engine.table import taken
-from stackviz.engine.trained import Model
-from stackviz.engine.trained import Predictor, RawOutput, TrainedClassifier, TrainedRegressor, Untrained
+from stackviz.engine.table import Table, balancing_weights, joined, taken
+from stackviz.engine.trained import Model, Predictor, RawOutput, TrainedClassifier, TrainedRegressor, Untrained
 from stackviz.learners.calibration import best_temperature, decision_scores
 from stackviz.learners.quiet import quietly
 from stackviz.learners.resolved import ResolvedLearner

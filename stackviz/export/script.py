@@ -55,7 +55,11 @@ def _changed(settings: Any) -> dict[str, Any]:
 
 
 def _stack(stack: Stack) -> _Call:
-    meta = stack.meta if isinstance(stack.meta, str) else _learner(stack.meta)
+    meta: Any = stack.meta
+    if isinstance(meta, Stack):
+        meta = _stack(meta)
+    elif isinstance(meta, Learner):
+        meta = _learner(meta)
     keywords: dict[str, Any] = {"meta": meta, "features": stack.features, "final": stack.final}
     if stack.passthrough:
         keywords["passthrough"] = True
