@@ -1,12 +1,13 @@
-"""Training a whole stack on given splits, for the scikit-learn estimators and the views that need live models."""
+"""Training a whole stack on given splits, with no use of stored fits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from stackviz.arrays import Floats, Ints
+from stackviz.engine.freezing import freeze_learner, freeze_meta
 from stackviz.engine.meta import in_table_order
 from stackviz.engine.meta_learners import MetaLearner, ResolvedStack, TrainedMeta
 from stackviz.engine.progress import Progress
@@ -14,33 +15,24 @@ from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import WorkItem
 from stackviz.engine.table import Table, taken
 from stackviz.engine.train import train
-from stackviz.engine.trained import Model
 from stackviz.learners.entry import Shape
 from stackviz.learners.resolved import ResolvedLearner
-from stackviz.model.stack import Features, as_features, averaged
+from stackviz.model.stack import FrozenLearner, Layer, Rows, as_features
+from stackviz.task import Task
 
 Splits = Sequence[tuple[Ints, Ints]]  # rows to train on, rows to predict
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class TrainedStack:
-    """Live models: for each learner one refitted model or its fold models, and the meta learner over them."""
+    """A trained stack for rows that are already typed."""
 
-    models: dict[str, list[Model]]
-    meta: TrainedMeta
-    features: Features
+    layer: Layer
+    task: Task
 
-    def level_one(self, X: Any) -> tuple[list[Floats], list[Floats]]:
-        """Each learner's (n_rows, n_outputs) predictions, and the same as the meta learner is shown them."""
-        by_model = [[model.predict(X) for model in own] for own in self.models.values()]
-        predictions = [averaged(own, "probabilities") for own in by_model]
-        shown = [averaged(own, self.features) for own in by_model]
-        return predictions, shown
-
-    def answers(self, X: Any) -> list[Floats]:
-        """The stack's predictions, then each learner's."""
-        predictions, shown = self.level_one(X)
-        return [self.meta.predict(shown, X), *predictions]
+    def answers(self, features: pd.DataFrame) -> list[Floats]:
+        """The stack's (n_rows, n_outputs) predictions, then each learner's."""
+        return self.layer.predict_each(Rows(features), self.task)
 
 
 def assemble(
@@ -49,12 +41,13 @@ def assemble(
     """The stack trained on all rows that the splits cover, with the rows and table of its meta learner."""
     models, rows, predictions = train_learners(resolved, table, splits, runner, progress)
     meta = train_meta(resolved.meta, table, rows, predictions, runner, progress)
-    return TrainedStack(models, meta, resolved.features), rows, predictions
+    layer = Layer(learners=models, features=resolved.features, meta=freeze_meta(meta, resolved.meta))
+    return TrainedStack(layer, table.task), rows, predictions
 
 
 def train_learners(
     resolved: ResolvedStack, table: Table, splits: Splits, runner: Runner, progress: Progress
-) -> tuple[dict[str, list[Model]], Ints, list[Floats]]:
+) -> tuple[dict[str, tuple[FrozenLearner, ...]], Ints, list[Floats]]:
     """The first level alone: each learner's models, the held-out rows, and each learner's predictions for them."""
     keeps_fold_models = resolved.final == "average"
     jobs: list[tuple[Ints, Ints | None, bool]] = [(known, held, keeps_fold_models) for known, held in splits]
@@ -71,7 +64,7 @@ def train_learners(
     by_split = []
     for learner in resolved.members:
         own = [next(outcomes) for _ in jobs]
-        models[learner.name] = [model for model, _ in own if model]
+        models[learner.name] = tuple(model for model, _ in own if model)
         by_split.append([as_features(predictions, resolved.features) for _, predictions in own[: len(splits)]])
     held_out = [held for _, held in splits]
     return models, np.sort(np.concatenate(held_out)), in_table_order(held_out, by_split)
@@ -98,7 +91,7 @@ def _train_meta(meta: MetaLearner, table: Table, rows: Ints, predictions: Sequen
 
 def _train_and_predict(
     learner: ResolvedLearner, table: Table, known: Ints, held: Ints | None, keep: bool
-) -> tuple[Model | None, Floats | None]:
+) -> tuple[FrozenLearner | None, Floats | None]:
     model = train(learner, table, known)
     predictions = None if held is None else model.predict(taken(table.X, held))
-    return model if keep else None, predictions
+    return freeze_learner(model, learner) if keep else None, predictions

@@ -60,8 +60,7 @@ def train_final_stack(
     else:
         models, rows, predictions = train_learners(replace(resolved, final="average"), table, splits, runner, progress)
         if resolved.final == "average":
-            for learner in resolved.members:
-                learners[learner.name] = tuple(freeze_learner(model, learner) for model in models[learner.name])
+            learners = models
     meta = freeze_meta(train_meta(resolved.meta, table, rows, predictions, runner, progress), resolved.meta)
     layer = Layer(learners=learners, features=resolved.features, meta=meta)
     if resolved.final == "average":
