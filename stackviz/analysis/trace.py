@@ -42,6 +42,8 @@ class Trace:
         terms: What each learner adds to the sum. None where the meta learner is not a weighted sum.
         bias: What is added besides; 0 for a combiner that has none, and None where `terms` is.
         rule: How the terms and the bias become the stack's prediction, in words.
+        inputs: What the meta learner weighs: the predictions after any averaging, turning into labels or raising
+            to the pool's floor. None where `terms` is.
     """
 
     predictions: pd.DataFrame
@@ -51,6 +53,7 @@ class Trace:
     terms: pd.DataFrame | None = None
     bias: pd.Series | None = None
     rule: str = ""
+    inputs: pd.DataFrame | None = None
 
 
 def trace(result: Predictions, row: Hashable) -> Trace:
@@ -87,13 +90,14 @@ def _with_arithmetic(result: Predictions, traced: Trace, outer_fold: OuterFold, 
     bias: Floats = np.zeros(len(output))
     rule = SUM_RULE
     if combiner is Pool:
-        terms, bias = _pooled(result, outer_fold, by_learner, inputs, output)
+        inputs, terms, bias = _pooled(result, outer_fold, by_learner, inputs, output)
         rule = POOL_RULE
     elif combiner is LinearPool:
         bias = output - terms.sum(axis=0)
         rule = BIAS_RULE
     elif combiner is Vote:
-        terms = by_learner * task.as_matrix(task.decide(inputs))
+        inputs = task.as_matrix(task.decide(inputs))
+        terms = by_learner * inputs
         rule = VOTE_RULE
     elif combiner is MultiResponse:
         rule = CLASS_RULE
@@ -103,20 +107,26 @@ def _with_arithmetic(result: Predictions, traced: Trace, outer_fold: OuterFold, 
         rule += " The terms use the average of each learner's fold models."
     columns = traced.predictions.columns
     return replace(
-        traced, terms=pd.DataFrame(terms, result.learners, columns), bias=pd.Series(bias, columns, name=BIAS), rule=rule
+        traced,
+        terms=pd.DataFrame(terms, result.learners, columns),
+        bias=pd.Series(bias, columns, name=BIAS),
+        rule=rule,
+        inputs=pd.DataFrame(inputs, result.learners, columns),
     )
 
 
 def _pooled(
     result: Predictions, outer_fold: OuterFold, weights: Floats, inputs: Floats, output: Floats
-) -> tuple[Floats, Floats]:
-    """The terms and the bias of `Pool`. A class that it never saw has a bias of minus infinity."""
+) -> tuple[Floats, Floats, Floats]:
+    """The floored inputs, the terms and the bias of `Pool`. A class that it never saw has a bias of minus infinity."""
     rows = outer_fold.inner_rows
     class_totals = np.bincount(result.data.y[rows], result.table.row_weights(rows), len(output)).astype(float)
     seen = class_totals > 0
     terms = np.zeros(inputs.shape)
-    terms[:, seen] = weights * np.log(np.maximum(inputs[:, seen], Pool.floors_for(class_totals[seen])))
+    floored = inputs.copy()
+    floored[:, seen] = np.maximum(inputs[:, seen], Pool.floors_for(class_totals[seen]))
+    terms[:, seen] = weights * np.log(floored[:, seen])
     bias = np.full(len(output), -np.inf)
     bias[seen] = np.log(output[seen]) - terms[:, seen].sum(axis=0)
     bias[seen] -= bias[seen].mean()  # the softmax ignores a common shift, and the pool's own biases sum to 0
-    return terms, bias
+    return floored, terms, bias

@@ -10,6 +10,7 @@ from stackviz.ui.serving import warmup
 
 PAGES = {
     "experiment": ":material/science:",
+    "how_it_works": ":material/school:",
     "data": ":material/table:",
     "compare": ":material/compare_arrows:",
     "search": ":material/travel_explore:",
@@ -29,7 +30,13 @@ logo, icon = (Path(__file__).with_name(name).read_text() for name in ("logo.svg"
 st.set_page_config(page_title="stackviz", page_icon=icon, layout="wide", initial_sidebar_state=320)
 st.logo(logo, icon_image=icon, size="large")
 st.session_state.pages = {
-    name: st.Page(partial(show, name), title=name.title(), icon=symbol, url_path=name, default=name == "experiment")
+    name: st.Page(
+        partial(show, name),
+        title=name.replace("_", " ").capitalize(),
+        icon=symbol,
+        url_path=name,
+        default=name == "experiment",
+    )
     for name, symbol in PAGES.items()
 }
 st.navigation(list(st.session_state.pages.values()), position="top").run()

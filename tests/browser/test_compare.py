@@ -58,7 +58,7 @@ def test_a_cell_of_a_sweep_opens_as_an_experiment(server, page):
 def test_a_study_ends_in_its_sentence(server, page):
     result, url = saved(server, "wine")
     dashboard = Dashboard(page, url)
-    dashboard.go("Compare")
+    dashboard.go("How it works")
     dashboard.tab("Studies")
     dashboard.click("Labels against probabilities")
     dashboard.press("Run this study")

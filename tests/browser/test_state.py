@@ -134,14 +134,14 @@ def test_a_study_outlives_its_cell_and_a_search_stays_in_view_and_continues(serv
     result, url = saved(server, as_upload(customers(90), "explored.csv"), TWO)
     sentence = sv.Study(result.data, n_jobs=1).lesson("features", TWO).sentence
     dashboard = Dashboard(page, url)
-    dashboard.go("Compare")
+    dashboard.go("How it works")
     dashboard.tab("Studies")
     dashboard.click("Labels against probabilities")
     dashboard.press("Run this study")
     dashboard.choose("See why", "labels")
     dashboard.press("Open as an experiment")
     arrives(dashboard, server, TWO.but(features="labels"))
-    page.goto(f"{server.url}/compare?tab=Studies")
+    page.goto(f"{server.url}/how_it_works?tab=Studies")
     dashboard.sees(sentence)
 
     dashboard.go("Search")

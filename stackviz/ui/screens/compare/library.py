@@ -132,7 +132,8 @@ def _show(session: Session, exploration: Exploration) -> None:
         st.switch_page(pages["search"])
     if request.lesson:
         st.session_state.lesson = request.lesson
-    st.switch_page(pages["compare"], query_params={"tab": "Studies" if request.lesson else "Sweep"})
+        st.switch_page(pages["how_it_works"], query_params={"tab": "Studies"})
+    st.switch_page(pages["compare"], query_params={"tab": "Sweep"})
 
 
 def _datasets(session: Session) -> None:

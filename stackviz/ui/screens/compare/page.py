@@ -1,11 +1,11 @@
-"""The Compare page: saved experiments side by side, sweeps, ready-made studies, and the workspace."""
+"""The Compare page: saved experiments side by side, sweeps, and the workspace."""
 
 import streamlit as st
 
 from stackviz.session import Session
-from stackviz.ui.screens.compare import lessons, library, side_by_side, sweep
+from stackviz.ui.screens.compare import library, side_by_side, sweep
 
-VIEWS = {"Side by side": side_by_side, "Sweep": sweep, "Studies": lessons, "Saved experiments": library}
+VIEWS = {"Side by side": side_by_side, "Sweep": sweep, "Saved experiments": library}
 
 
 def show(session: Session) -> None:

@@ -42,7 +42,7 @@ def link_to_lesson() -> None:
     """A button that leads to the study of diversity."""
     if st.button("Why does diversity matter?", icon=":material/school:"):
         st.session_state.lesson = "diversity"
-        st.switch_page(st.session_state.pages["compare"], query_params={"tab": "Studies"})
+        st.switch_page(st.session_state.pages["how_it_works"], query_params={"tab": "Studies"})
 
 
 def heatmap(result: Result, measure: str) -> tuple[str, str] | None:

@@ -5,7 +5,7 @@ import streamlit as st
 from stackviz import plot
 from stackviz.analysis.compare import compare
 from stackviz.session import Exploration, Session
-from stackviz.study.lessons import LESSONS, Finding
+from stackviz.study.lessons import Finding, lessons_for
 from stackviz.ui import explorations, render
 from stackviz.ui.controls import guarded, mirror
 
@@ -13,8 +13,9 @@ from stackviz.ui.controls import guarded, mirror
 def show(session: Session) -> None:
     """The Studies tab. It opens on the study that was last run on this dataset."""
     asked = [one.request for one in session.explorations() if one.request.source == session.source]
-    last = next((request.lesson for request in asked if request.lesson in LESSONS), next(iter(LESSONS)))
-    key = st.session_state.get("lesson", last)
+    lessons = lessons_for(session.data.task)
+    wanted = [st.session_state.get("lesson"), *(request.lesson for request in asked), *lessons]
+    key = next(key for key in wanted if key in lessons)
     left, right = st.columns([1, 2], gap="medium")
     with left:
         mirror(
@@ -22,8 +23,8 @@ def show(session: Session) -> None:
             "Study",
             key,
             lambda chosen: st.session_state.update(lesson=chosen),
-            options=list(LESSONS),
-            format_func=lambda key: LESSONS[key].title,
+            options=list(lessons),
+            format_func=lambda key: lessons[key].title,
         )
     with right:
         st.caption(render.literal(f"The sidebar has {explorations.starting_point(session)}."))

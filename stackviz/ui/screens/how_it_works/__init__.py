@@ -1,0 +1,5 @@
+"""The How it works page."""
+
+from stackviz.ui.screens.how_it_works.page import show
+
+__all__ = ["show"]

@@ -1,0 +1,17 @@
+"""The How it works page: ready-made studies."""
+
+import streamlit as st
+
+from stackviz.session import Session
+from stackviz.ui.screens.how_it_works import lessons
+
+VIEWS = {"Studies": lessons}
+
+
+def show(session: Session) -> None:
+    """Draw the tab that is open."""
+    tabs = st.tabs(list(VIEWS), key="tab", on_change="rerun", bind="query-params")
+    for tab, view in zip(tabs, VIEWS.values(), strict=True):
+        if tab.open:
+            with tab:
+                view.show(session)
