@@ -71,6 +71,22 @@ class Comparison:
             "unclear": f"These rows cannot tell {one} from {other} ({span}).",
         }[self.outcome(name)]
 
+    def conclusion(self) -> str:
+        """What the whole comparison shows, in words."""
+        others = [name for name in self.results if name != self.reference and self.paired(name)]
+        reference = f"“{self.reference}”"
+        if not others:
+            return f"No other was scored on the same data and folds as {reference}, so no gain can be measured."
+        if len(others) == 1:
+            return self.sentence(others[0])
+        outcomes = {name: self.outcome(name) for name in others}
+        if better := [name for name in others if outcomes[name] == "better"]:
+            lead = self.sentence(self.table["gain"][better].idxmax())
+            return f"{lead} That is the largest proven gain among the {len(others)} paired with it."
+        if set(outcomes.values()) == {"worse"}:
+            return f"{reference} beats each of the {len(others)} paired with it."
+        return f"None of the {len(others)} paired with {reference} is proven to beat it."
+
     def fold_scores(self, name: str) -> pd.DataFrame:
         """A row for each fold, with the reference's score and this result's."""
         one, reference = self._pair(name)

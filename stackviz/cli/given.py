@@ -13,6 +13,8 @@ from stackviz.export.files import check_writable
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
     """Those of these options that were typed."""
     typed = {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+    if pairs := typed.get("gaps"):
+        typed["gaps"] = {column: [mark for own, mark in pairs if own == column] for column, _ in pairs}
     return typed | {name: dict(typed[name]) for name in ("roles", "knobs") if name in typed}
 
 

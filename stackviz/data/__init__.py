@@ -3,6 +3,7 @@
 from stackviz.data.builtin import BUILTINS, Builtin
 from stackviz.data.conforming import NewRows, conform
 from stackviz.data.dataset import Dataset
+from stackviz.data.holdout import with_test_table
 from stackviz.data.loading import load
 from stackviz.data.meaning.interpreting import interpret
 from stackviz.data.notes import Note
@@ -36,4 +37,5 @@ __all__ = [
     "load",
     "read",
     "read_upload",
+    "with_test_table",
 ]

@@ -26,6 +26,7 @@ from stackviz.data.schema import Column, Schema
 from stackviz.errors import DataError, SettingError
 
 _ENOUGH_TO_COMPARE = 10
+_NO_MISFITS = pd.DataFrame(columns=["row", "column", "cell"])
 _GAPS = "Values are missing in {}; those rows are still predicted."
 
 
@@ -38,12 +39,14 @@ class NewRows:
         features: The columns that learners see, on the same index.
         y: Class codes, -1 for a blank or unknown label; or a regression's numbers, NaN for none. None with no target.
         notes: What was left out, and which cells did not fit.
+        misfits: Every cell of a feature that did not fit: its `row`, from 1, its `column`, and the `cell` as text.
     """
 
     frame: pd.DataFrame
     features: pd.DataFrame
     y: NDArray[Any] | None
     notes: tuple[str, ...]
+    misfits: pd.DataFrame
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -68,7 +71,7 @@ def conform(schema: Schema, source: Source | RawTable, **reading: Any) -> NewRow
     table = NewTable(schema, source, options)
     features, y = table.features(), table.y()
     frame = source if isinstance(source, pd.DataFrame) else table.frame
-    return NewRows(frame, features.set_axis(frame.index), y, table.notes())
+    return NewRows(frame, features.set_axis(frame.index), y, table.notes(), table.misfits())
 
 
 class NewTable:
@@ -91,6 +94,7 @@ class NewTable:
         self._style = Style(options.decimal, options.dayfirst)
         self._findings = Findings()
         self._notes = list(self.raw.notes)
+        self._misfits: list[pd.DataFrame] = []
         if len(self.frame) and not self.raw.reading.typed:
             self._leave_out_strays()
         if not len(self.frame):
@@ -99,6 +103,12 @@ class NewTable:
     def notes(self) -> tuple[str, ...]:
         """All that was found so far."""
         return (*self._notes, *self._findings.notes())
+
+    def misfits(self) -> pd.DataFrame:
+        """As `NewRows.misfits`, for the columns that were read so far."""
+        if not self._misfits:
+            return _NO_MISFITS
+        return pd.concat(self._misfits).sort_values("row", kind="stable", ignore_index=True)
 
     def features(self) -> pd.DataFrame:
         """The columns that learners see, on an index from 0."""
@@ -126,6 +136,10 @@ class NewTable:
             typed = as_kind(column.kind, cells, column.corrected(self._style))
         if column.role != "ignored":
             self._findings.add(column.name, typed.remarks_on(cells, self.rows))
+        if typed.unread is not None and typed.unread.any():
+            written = cell.tidy(cells.filter(typed.unread)).to_pylist()
+            where = {"row": self.rows[typed.unread] + 1, "column": self.given(column.name).name}
+            self._misfits.append(pd.DataFrame(where | {"cell": written}))
         return typed.values
 
     def y(self) -> NDArray[Any] | None:
@@ -159,7 +173,7 @@ class NewTable:
     def _cells(self, name: str) -> pa.Array:
         if (place := self.places[name]) not in self._converted:
             self._converted[place] = cell.to_cells(self.given(name))
-        return self._converted[place]
+        return cell.with_gaps(self._converted[place], self.schema.column(name).gaps)
 
     def _leave_out_strays(self) -> None:
         columns = {name: cell.to_cells(given) for name, given in self.frame.items()}
@@ -178,7 +192,7 @@ class NewTable:
         """Shape (n_rows, n_columns). Those that are clean numbers already are copied in one go."""
         positions = np.array([self.places[column.name] for column in columns], dtype=np.int64)
         is_clean = np.array([dtype.kind in "fiub" for dtype in self.frame.dtypes], dtype=bool)[positions]
-        is_clean &= np.array([column.max_fraction is None for column in columns], dtype=bool)
+        is_clean &= np.array([column.max_fraction is None and not column.gaps for column in columns], dtype=bool)
         block = np.zeros((len(self.frame), len(columns)), order="F")
         block.T[is_clean] = self.frame.iloc[:, positions[is_clean]].to_numpy(dtype=np.float64, na_value=np.nan).T
         for at in np.flatnonzero(~is_clean | (np.abs(block) > LARGEST).any(axis=0)):
@@ -193,7 +207,7 @@ class NewTable:
         if not cell.is_text(cells) or (is_number := self._held_as_numbers(column.name)) is None:
             return typed
         held = as_numbers(cell.to_cells(self.given(column.name).where(is_number).astype(float)), notation)
-        values = np.where(is_number, held.values, typed.values)
+        values = np.where(is_number & cell.to_numpy(cells.is_valid()), held.values, typed.values)
         return replace(typed, values=values, unread=np.isnan(values) & cell.to_numpy(cell.measures(cells).is_valid()))
 
     def _held_as_numbers(self, name: str) -> Bools | None:

@@ -20,10 +20,13 @@ from stackviz.data.schema import Column
 from stackviz.errors import DataError
 
 
-def with_test_table(data: Dataset, source: Source | RawTable) -> Dataset:
-    """The dataset with this table's rows as its test rows or, if they have no target, as rows to predict."""
+def with_test_table(data: Dataset, source: Source | RawTable, options: Options | None = None) -> Dataset:
+    """The dataset with this table's rows as its test rows or, if they have no target, as rows to predict.
+
+    `options` correct how this table is read.
+    """
     try:
-        table = NewTable(data.schema, source, Options())
+        table = NewTable(data.schema, source, options or Options())
     except DataError as error:
         raise DataError(f"In the test table: {error}") from None
     features = table.features()

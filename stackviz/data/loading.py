@@ -32,6 +32,7 @@ def load(
     positive: Label | None = None,
     no_label: str | Iterable[str] | None = None,
     roles: Mapping[str, Role] | None = None,
+    gaps: Mapping[str, str | float | Iterable[str | float]] | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     quote: str | None = None,
@@ -58,6 +59,7 @@ def load(
         positive: The class of interest.
         no_label: The spellings in the target, besides a blank, that mean "no label".
         roles: A role for any column, such as `{"postcode": "category"}`.
+        gaps: For any column, what else marks a missing value, such as `{"age": [-999, "refused"]}`.
         encoding: Of a text file, such as "cp1252".
         separator: One character, or "comma", "semicolon", "tab", "pipe" or "space" (runs of spaces).
         quote: The character around cells that hold the separator, or "" for none.

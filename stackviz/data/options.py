@@ -73,6 +73,7 @@ class Options(Choices):
     positive: Label | None = None
     no_label: tuple[str, ...] | None = None
     roles: dict[str, Role] = Field(default_factory=dict)
+    gaps: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     encoding: str | None = None
     separator: str | None = None
     quote: Literal['"', "'", ""] | None = None
@@ -101,6 +102,7 @@ class Options(Choices):
                 sentences.append(_IN_WORDS.get((name, repr(value))) or f"{subject} {_spelled(value)}.")
         if self.ignore:
             sentences.append(f"Ignored {_spelled(self.ignore)}.")
+        sentences += [f"In {quoted(name)}, a gap is marked by {_spelled(marks)}." for name, marks in self.gaps.items()]
         return sentences + [f"The role of {quoted(name)} is {role}." for name, role in self.roles.items()]
 
     @field_validator("target", "group", "time", "weight", "positive", mode="before")
@@ -112,6 +114,13 @@ class Options(Choices):
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return (value,) if isinstance(value, str | int) else value
+
+    @field_validator("gaps", mode="before")
+    @classmethod
+    def _one_or_many_each(cls, value: object) -> object:
+        if not isinstance(value, Mapping):
+            return value
+        return {name: (marks,) if isinstance(marks, str | int | float) else marks for name, marks in value.items()}
 
     @field_validator("separator")
     @classmethod

@@ -21,6 +21,7 @@ class Column(Notation):
         kind: The type of its values. For a feature it equals the role.
         categories: The levels of a category. A mark such as "None" is a gap unless it is among them.
         usual: The 1st and 99th percentiles of a number feature.
+        gaps: What the user said marks a missing value.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Column(Notation):
     kind: Kind = "number"
     categories: tuple[str, ...] = ()
     usual: tuple[float, float] | None = None
+    gaps: tuple[str, ...] = ()
 
 
 class Schema(BaseModel):

@@ -9,7 +9,18 @@ from typing import TypeVar, cast
 from cachetools import LRUCache
 
 from stackviz.analysis.result import Result
-from stackviz.data import BUILTINS, READ_FIELDS, Dataset, Options, RawTable, Schema, interpret, read, read_upload
+from stackviz.data import (
+    BUILTINS,
+    READ_FIELDS,
+    Dataset,
+    Options,
+    RawTable,
+    Schema,
+    interpret,
+    read,
+    read_upload,
+    with_test_table,
+)
 from stackviz.engine.design import Design
 from stackviz.errors import StackvizError
 from stackviz.learners.stack import Stack
@@ -49,8 +60,10 @@ class SessionCache:
         def make() -> Dataset:
             if self._workspace.kind_of(source) == "predictions":
                 return self._stored_data(source, options)
-            test_rows = self.attached(test, self.data(source, options)) if test else None
-            return interpret(self.raw(source, options), options, test=test_rows, strict=False)
+            if test is None:
+                return interpret(self.raw(source, options), options, strict=False)
+            training = self.data(source, options)
+            return with_test_table(training, self.attached(test, training), test.options)
 
         return self._once(("data", source, options.model_dump_json(), test and test.model_dump_json()), make)
 

@@ -19,6 +19,7 @@ from stackviz.session.setup import Rule, Setup
 from stackviz.session.shown import Key, Missing, Shown, key_of
 from stackviz.study import Spec, Study
 from stackviz.workspace import Experiment, StoredSource
+from stackviz.workspace.records import Purpose
 
 STORED_ONLY = "These predictions were made elsewhere, so they cannot be trained again with other settings."
 N_COMPARED_AT_FIRST = 5
@@ -145,9 +146,14 @@ class SessionState:
     @property
     def new_rows(self) -> RawTable | None:
         """The table in the file that is kept for the Predict page, read by `setup.new_rows.options`."""
+        return self.attached("new_rows")
+
+    def attached(self, purpose: Purpose) -> RawTable | None:
+        """The table in the "test" or "new_rows" file as it was found, even if its columns are not the right ones."""
+        cache = self._resources.cache
         with self._lock:
-            attachment = self._setup.new_rows
-            return self._resources.cache.attached(attachment, self.data) if attachment else None
+            attachment = getattr(self._setup, purpose)
+            return cache.attached(attachment, cache.data(self._source, self._setup.options)) if attachment else None
 
     @property
     def own_run(self) -> Job | None:
@@ -181,12 +187,13 @@ class SessionState:
         return self._resources.cache.result(experiment)
 
     def side_by_side(self) -> SideBySide:
-        """What the user chose to compare; until then, the latest experiments on the latest table."""
+        """What the user chose to compare; until then, the latest experiments on the table on screen."""
         saved = {one.id: one for one in self.experiments()}
         ids = self._resources.preference("compared")
         if ids is None:
-            fingerprints = [one.fingerprint for one in saved.values()]
-            ids = [id for id, one in saved.items() if one.fingerprint == fingerprints[0]][:N_COMPARED_AT_FIRST][::-1]
+            on_screen = saved.get(self._setup.on_screen or "") or next(iter(saved.values()), None)
+            alike = [id for id, one in saved.items() if on_screen and one.fingerprint == on_screen.fingerprint]
+            ids = alike[:N_COMPARED_AT_FIRST][::-1]
         ids = [id for id in ids if id in saved]
         reference = self._resources.preference("reference")
         if reference not in ids:

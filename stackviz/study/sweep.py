@@ -94,7 +94,10 @@ class Sweep:
             gap = compare({name: results[name] for name in (second, best)}).sentence(best)
             lead = f"The best {self.metric.name} is {show(by_seed.loc[best].mean())}, with “{best}”. {gap}"
         score, low, high = map(show, self.picked.score)
-        return f"{lead} The best of many is optimistic: picking like this scores {score} ({low} to {high})."
+        return (
+            f"On rows that it never saw, picking like this scores {score} {self.metric.name} ({low} to {high}). "
+            f"The winner's own score is optimistic. {lead}"
+        )
 
     def _over_seeds(self, by_seed: pd.DataFrame, best: str, second: str) -> str:
         metric = self.metric

@@ -73,7 +73,9 @@ def chart(figure: Any, key: str, clickable: bool = False) -> Mapping[str, Any] |
 
 
 @st.fragment
-def download_table(frame: pd.DataFrame, name: str, index: bool = False, label: str = "", key: str = "") -> None:
+def download_table(
+    frame: pd.DataFrame, name: str, index: bool = False, label: str = "", key: str = "", exact: bool = False
+) -> None:
     """A small button that opens to the table as CSV, Excel and Parquet. Nothing is written until it is opened.
 
     Args:
@@ -82,18 +84,22 @@ def download_table(frame: pd.DataFrame, name: str, index: bool = False, label: s
         index: Whether the index comes first, as columns.
         label: The words of a prominent button, in place of the small one.
         key: Tells two downloads of one name apart.
+        exact: Whether the CSV is for a program, so that no cell is guarded.
     """
     key = f"download {key or name}"
     look: dict[str, Any] = {"type": "primary"} if label else {"type": "tertiary", "size": "small"}
     menu = st.popover(label or "Table", icon=":material/download:", key=key, on_change="rerun", **look)
     if menu.open:
         with menu:
-            format_buttons(frame, name, index, key)
+            format_buttons(frame, name, index, key, exact)
 
 
-def format_buttons(frame: pd.DataFrame, name: str, index: bool = False, key: str = "") -> None:
-    """A download button for each format, and how many cells the CSV guards. It writes the CSV at once."""
-    csv = table_file(frame, index=index)
+def format_buttons(frame: pd.DataFrame, name: str, index: bool = False, key: str = "", exact: bool = False) -> None:
+    """A download button for each format, and how many cells the CSV guards. It writes the CSV at once.
+
+    An `exact` CSV is for a program, and guards none.
+    """
+    csv = table_file(frame, index=index, exact=exact)
     with st.container(horizontal=True, gap="xsmall"):
         for suffix, title in TITLES.items():
             st.download_button(
@@ -123,6 +129,7 @@ def table(
     first: Sequence[str] = (),
     key: str = "",
     on_tick: Callable[[int], None] | None = None,
+    exact: bool = False,
 ) -> int | None:
     """Show a table with its download, and give the place of the ticked row, if any.
 
@@ -137,6 +144,7 @@ def table(
         first: Columns to move to the front.
         key: A tick is forgotten when this changes.
         on_tick: Is given the place of a row when that is ticked.
+        exact: Whether the CSV is for a program, so that no cell is guarded.
     """
     key = f"{name} {key}".strip()
 
@@ -161,7 +169,7 @@ def table(
         **selection,
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        download_table(frame, name, index, download)
+        download_table(frame, name, index, download, exact=exact)
         if seen.shape != frame.shape:
             st.caption(f"The download has all {len(frame):,} rows and {frame.shape[1]:,} columns.")
     return next((row for row in event.selection.rows if row < len(seen)), None) if selectable else None

@@ -140,7 +140,7 @@ def test_ambiguous_dates_are_asked_about():
     assert noted(guessed.notes_of("dayfirst"), "'01/02/2024'")
     assert with_column(cells, dayfirst=True).features["value"][0] == datetime(2024, 2, 1)
     assert with_column(cells, dayfirst=False).features["value"][0] == datetime(2024, 1, 2)
-    with pytest.raises(DataError, match="dayfirst"):
+    with pytest.raises(DataError, match="choose the date order"):
         with_column(cells, time="value")
 
 

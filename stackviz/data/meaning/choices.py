@@ -34,10 +34,15 @@ def chosen_roles(names: Sequence[str], options: Options) -> dict[str, Role]:
     return chosen
 
 
+def chosen_gaps(names: Sequence[str], options: Options) -> dict[str, tuple[str, ...]]:
+    """What marks a gap in each column that the options mention."""
+    return {find(name, names, "column"): marks for name, marks in options.gaps.items()}
+
+
 def applicable(options: Options, names: Sequence[str]) -> tuple[Options, list[str]]:
     """The options without the roles of columns that the table lacks, and a note if there were any."""
     single = {role: name for role in _SINGLE if isinstance(name := getattr(options, role), str)}
-    mentioned = list(dict.fromkeys([*single.values(), *options.ignore, *options.roles]))
+    mentioned = list(dict.fromkeys([*single.values(), *options.ignore, *options.roles, *options.gaps]))
     gone = [name for name, place in zip(mentioned, match(mentioned, names), strict=True) if place < 0]
     if not gone:
         return options, []
@@ -46,6 +51,7 @@ def applicable(options: Options, names: Sequence[str]) -> tuple[Options, list[st
         changes |= dict.fromkeys(("task", "ranges", "positive", "no_label"))
     changes["ignore"] = tuple(name for name in options.ignore if name not in gone)
     changes["roles"] = {name: role for name, role in options.roles.items() if name not in gone}
+    changes["gaps"] = {name: marks for name, marks in options.gaps.items() if name not in gone}
     return options.model_copy(update=changes), [f"The table has no {listed(gone)}, so that role is not used."]
 
 

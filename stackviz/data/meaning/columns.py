@@ -75,7 +75,7 @@ def read_time(name: str, cells: pa.Array, style: Style) -> Typed:
     if typed.notation.ambiguous:
         raise DataError(
             f"Is the day or the month first in the time column {quoted(name)}, as in {quoted(cells[0].as_py())}? "
-            "The order of the rows depends on it: choose the date order (dayfirst)."
+            "The order of the rows depends on it: choose the date order."
         )
     return typed
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from stackviz.arrays import Bools
 from stackviz.data.dataset import Dataset
 from stackviz.data.holdout import with_test_table
-from stackviz.data.meaning.choices import applicable, chosen_roles, holder
+from stackviz.data.meaning.choices import applicable, chosen_gaps, chosen_roles, holder
 from stackviz.data.meaning.columns import CHOSEN, checked_weights, describe, read_column, read_time
 from stackviz.data.meaning.dependence import with_guessed_splits
 from stackviz.data.meaning.diagnostics import leak_notes
@@ -22,7 +22,7 @@ from stackviz.data.meaning.targets import Target, read_target
 from stackviz.data.names import is_placeholder
 from stackviz.data.notes import Findings, count, quoted
 from stackviz.data.options import Kind, Options, Role
-from stackviz.data.parsing.cells import to_cells
+from stackviz.data.parsing.cells import to_cells, with_gaps
 from stackviz.data.parsing.notation import Style
 from stackviz.data.parsing.values import Typed, as_numbers
 from stackviz.data.reading.raw import RawTable
@@ -77,6 +77,8 @@ def interpret(
         options, dropped = applicable(options, list(rows.columns))
         rows.notes += dropped
     chosen = chosen_roles(list(rows.columns), options)
+    gaps = chosen_gaps(list(rows.columns), options)
+    rows.columns |= {one: with_gaps(rows.columns[one], marks) for one, marks in gaps.items()}
     style = Style(options.decimal, options.dayfirst, raw.reading.separator)
     _leave_out_unusable(raw, rows, chosen, style)
 
@@ -96,7 +98,9 @@ def interpret(
     )
     read = _read_columns(raw, rows, chosen, name, context)
     read[name] = describe(name, "target", reason, target.typed), target.typed
-    schema = _schema(raw, tuple(read[one][0] for one in rows.columns), target, chosen, options)
+    columns = {one: read[one][0] for one in rows.columns}
+    columns |= {one: columns[one].model_copy(update={"gaps": marks}) for one, marks in gaps.items()}
+    schema = _schema(raw, tuple(columns.values()), target, chosen, options)
     frame = pd.DataFrame({one: read[one][1].values for one in rows.columns})
     index = raw.frame.index[rows.places] if context.n_left_out else raw.frame.index
 

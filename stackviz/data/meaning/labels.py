@@ -73,7 +73,9 @@ def read_labels(name: str, columns: Mapping[str, pa.Array], typed: bool, options
         notes.append(f"Labels that differ only by case were kept as separate classes: {_sets(different, ' / ')}.")
     doubtful = [label for label in classes if label in MISSING or (label in DASHES and "+" not in classes)]
     if doubtful and options.no_label is None:
-        kept_as_class = f"Kept {listed(doubtful)} as a class. If it marks a gap instead, say that it means no label."
+        kept_as_class = (
+            f"Kept {listed(doubtful)} as a class. If it marks a gap instead, list it among the marks for no label."
+        )
         notes.append(Note(kept_as_class, "no_label", [name], map(str, doubtful)))
     if unlabelled := int((recode[codes] < 0).sum()):
         marks = joined([quoted(mark) if mark else "blank" for mark in sorted(no_label.intersection(text))])

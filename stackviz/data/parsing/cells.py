@@ -99,6 +99,17 @@ def without(text: pa.Array, spellings: frozenset[str]) -> pa.Array:
     return pc.if_else(found, pa.scalar(None, text.type), text) if pc.any(found).as_py() else text
 
 
+def with_gaps(cells: pa.Array, marks: tuple[str, ...]) -> pa.Array:
+    """The cells in their own type, null where they hold one of these marks. -999.0 is the same mark as -999."""
+    if not marks:
+        return cells
+
+    def spelled(some: pa.Array) -> pa.Array:
+        return pc.replace_substring_regex(tidy(some), r"^(-?\d+)[.,]00?$", r"\1").cast(pa.string())
+
+    return pc.if_else(pc.is_in(spelled(cells), spelled(pa.array(marks))), pa.scalar(None, cells.type), cells)
+
+
 def measures(cells: pa.Array) -> pa.Array:
     """Tidy text, null where it would mark a gap among numbers or dates."""
     return without(tidy(cells), NOT_MEASURED)

@@ -78,7 +78,7 @@ def _read_text(name: str, text: bytes, options: Options, expected: Expected) -> 
         # Tab-separated text is mostly written without any quoting, and its few quotes belong to the sentences.
         if options.quote is None and dialect.separator == "\t" and content.count(b'"') < lines_below:
             return _read_text(name, text, options.model_copy(update={"quote": ""}), expected)
-        raise DataError(f"{swallowing} Close or remove it, or set quote to '' to read quotes as plain text.")
+        raise DataError(f"{swallowing} Close or remove it, or choose no quote character, to read it as plain text.")
 
     columns = table.columns
     if may_have_guards(content):

@@ -22,7 +22,7 @@ def find_encoding(name: str, content: bytes, expected: Expected) -> str:
         content, max_bytes=len(content), include_encodings=candidates, no_match_encoding=None, compat_names=False
     )
     if found["encoding"] is None:
-        raise DataError(f"{name!r} is not text, Excel or Parquet. Save it as CSV, or give its encoding.")
+        raise DataError(f"{name!r} is not text, Excel or Parquet. Save it as CSV, or choose its encoding.")
     if found["encoding"] in _LATIN_PAGES and _UTF8_ACCENT.search(content, 0, chardet.DEFAULT_MAX_BYTES):
         raise DataError(f"{name!r} is not utf-8 text throughout: it mixes two encodings. Save it again in one.")
     return found["encoding"]
