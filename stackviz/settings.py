@@ -1,5 +1,6 @@
 """Checked settings: one that a control can edit, and a set that can be stored."""
 
+import json
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Self
@@ -76,3 +77,13 @@ class Choices(BaseModel):
     def but(self, **changes: Any) -> Self:
         """A copy with these settings changed, checked like the original."""
         return type(self)(**dict(self) | changes)
+
+
+def parsed_value(text: str) -> Any:
+    """A setting's value as it was typed: a number, None, True, False, a JSON list, or else the text itself."""
+    for parse in (int, float, json.loads):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return {"none": None, "true": True, "false": False}.get(text.lower(), text)

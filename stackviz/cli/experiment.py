@@ -1,9 +1,7 @@
 """The experiment that `stackviz run` was asked for: a `--config` file, overruled by whatever else was typed."""
 
-import json
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from stackviz.analysis.threshold import COUNT_METRICS, Threshold
 from stackviz.cli.given import given
@@ -11,6 +9,7 @@ from stackviz.data import BUILTINS, Options
 from stackviz.engine.design import Design
 from stackviz.errors import SettingError
 from stackviz.learners.stack import Learner, Stack
+from stackviz.settings import parsed_value
 from stackviz.study.spec import Spec
 
 
@@ -39,13 +38,13 @@ def stack_of(arguments: Namespace, stack: Stack) -> Stack:
         name, _, setting = place.rpartition(".")
         if name not in parts:
             raise SettingError(f"--set takes LEARNER.SETTING=VALUE for one of {', '.join(parts)}; got {place!r}.")
-        parts[name] = parts[name].but(**{setting: _value(value)})
+        parts[name] = parts[name].but(**{setting: parsed_value(value)})
     learners = [parts.pop(name) for name in stack.names]
     return stack.but(learners=learners, meta=parts.get("meta", stack.meta))
 
 
 def threshold_of(text: str) -> Threshold:
-    match [_value(part) for part in text.replace(":", "=").split("=")]:
+    match [parsed_value(part) for part in text.replace(":", "=").split("=")]:
         case [metric] if metric in COUNT_METRICS:
             return Threshold(rule="metric", metric=metric)
         case [int() | float() as value]:
@@ -71,13 +70,3 @@ def _read_config(path: Path) -> Spec:
     files = {"data": spec.data, "test": spec.test}
     beside = {field: path.parent / name for field, name in files.items() if name and name not in BUILTINS}
     return spec.but(**{field: str(file) for field, file in beside.items() if file.is_file()})
-
-
-def _value(text: str) -> Any:
-    """A number, None, True, False, a JSON list, or else the text itself."""
-    for parse in (int, float, json.loads):
-        try:
-            return parse(text)
-        except ValueError:
-            continue
-    return {"none": None, "true": True, "false": False}.get(text.lower(), text)

@@ -5,8 +5,8 @@ from stackviz.engine.design import Design
 from stackviz.learners.stack import Learner, Stack
 from stackviz.study import Spec
 
-# Learners that visibly differ, and that finish before a worker could have started.
-OPENING = Spec(data="synthetic", stack=Stack(["logistic", "svm", "knn", "naive_bayes", "tree"]))
+# Four familiar learners that finish before a worker could have started, on a real table where their stack pays.
+OPENING = Spec(data="digits", stack=Stack(["logistic", "knn", "naive_bayes", "tree"]))
 
 PRESETS = {
     "The iris stack": Spec(

@@ -58,6 +58,10 @@ class Session(Navigation):
         else:
             self.set_role(name, role)
 
+    def guess_split(self, role: str) -> None:
+        """Leave the "group" or "time" column to be guessed again."""
+        self.edit_options(**{role: None})
+
     @action
     def undo_corrections(self) -> None:
         """Go back to every guess about the table."""
@@ -94,11 +98,11 @@ class Session(Navigation):
         self.use(self.stack.but(**changes))
 
     @action
-    def choose_learners(self, keys: Sequence[str]) -> None:
-        """Stack the learners of these catalogue keys. Those already there keep their settings and copies."""
-        kept = [learner for learner in self.stack.learners if learner.key in keys]
-        known = {learner.key for learner in kept}
-        self.edit_stack(learners=kept + [Learner(key) for key in keys if key not in known])
+    def choose_learners(self, names: Sequence[str]) -> None:
+        """Stack these learners: each is the name of one that is there, which keeps its settings, or a catalogue key."""
+        stack = self.stack
+        kept = [learner for learner in stack.learners if learner.label in names]
+        self.edit_stack(learners=kept + [Learner(key) for key in names if key not in stack.names])
 
     @action
     def edit_learner(self, name: str, /, **changes: Any) -> None:

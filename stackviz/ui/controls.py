@@ -1,7 +1,9 @@
 """Widgets that mirror the session, and callbacks that carry a click to one of its actions."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -75,6 +77,31 @@ def choice(label: str, options: dict[Any, str], key: str = "") -> Any:
         label_visibility="collapsed",
         persist_state="session",
     )
+
+
+def remembered_box(label: str, options: Mapping[Any, str], **look: Any) -> Any:
+    """A box that chooses what to look at. It gives the last choice under this label, or else the first option."""
+    value = st.session_state.get(f"chosen {label}")
+    if value not in options:
+        value = next(iter(options))
+    texts = told_apart(options)
+    mirror(st.selectbox, label, value, partial(remember, label), options=list(texts), format_func=texts.get, **look)
+    return value
+
+
+def remember(label: str, value: Any) -> None:
+    """Set the choice of a `remembered_box`."""
+    st.session_state[f"chosen {label}"] = value
+
+
+def told_apart(texts: Mapping[Any, str]) -> dict[Any, str]:
+    """A box knows its options by their text, so a text that comes again gets a number."""
+    seen: Counter[str] = Counter()
+    numbered = {}
+    for option, text in texts.items():
+        seen[text] += 1
+        numbered[option] = text if seen[text] == 1 else f"{text} ({seen[text]})"
+    return numbered
 
 
 def uploader(label: str, take: Callable[[Upload], object]) -> None:

@@ -1,7 +1,7 @@
 """Putting text, tables and charts on a page."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,11 @@ import pandas as pd
 import streamlit as st
 
 from stackviz.analysis.metrics import Metric
+from stackviz.analysis.predictions import remembered
+from stackviz.analysis.result import Result
 from stackviz.data.notes import count
 from stackviz.export.tables import EXCEL_ROWS, MIME_TYPES, TITLES, table_file
+from stackviz.plot.style import Figure
 
 MAX_ROWS = 1000  # on screen; a download holds everything
 MAX_COLUMNS = 60
@@ -51,24 +54,28 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def chart(figure: Any, key: str, clickable: bool = False) -> Mapping[str, Any] | None:
+def kept(result: Result, draw: Callable[..., Figure], *arguments: Hashable) -> Figure:
+    """`draw(result, *arguments)`, made once and kept with the result: a figure takes longer to make than to send."""
+    return remembered(draw)(result, *arguments)
+
+
+def chart(figure: Figure, key: str, clickable: bool = False, download: bool = True) -> Mapping[str, Any] | None:
     """Draw a figure over its line on how to read it and its table's download. Gives the point that was clicked."""
     title = figure.layout.title.text
     clicked = None
     with st.container(gap="xxsmall"):
+        options: dict[str, Any] = {"key": key, "config": _CHART, "alt": title, "theme": None}
         if clickable:
-            event = st.plotly_chart(
-                figure, key=key, config=_CHART, alt=title, on_select="rerun", selection_mode="points"
-            )
+            event = st.plotly_chart(figure, on_select="rerun", selection_mode="points", **options)
             clicked = next(iter(event.selection.points), None)
         else:
-            st.plotly_chart(figure, key=key, config=_CHART, alt=title)
+            st.plotly_chart(figure, **options)
         with st.container(horizontal=True, wrap=False, gap="xsmall"):
-            st.caption(literal(figure.layout.meta["reading"]))
-            numbers = getattr(figure, "table", None)
-            if numbers is not None and not numbers.empty:
+            st.caption(literal(figure.reading))
+            numbers = figure.table
+            if download and not numbers.empty:
                 has_labels = numbers.index.name is not None or not isinstance(numbers.index, pd.RangeIndex)
-                download_table(numbers, re.sub(r"\W+", "_", title.lower()).strip("_"), has_labels, key=key)
+                download_table(numbers, re.sub(r"\W+", "_", title.lower()).strip("_"), has_labels, key=f"chart {key}")
     return clicked
 
 
@@ -203,7 +210,9 @@ def percent(label: str, help: str | None = None) -> Any:
 
 def score(label: str, metric: Metric, help: str | None = None) -> Any:
     """A table's column of scores."""
-    return percent(label, help) if metric.is_percent else number(label, help=help)
+    if metric.is_percent:
+        return percent(label, help)
+    return st.column_config.NumberColumn(label, format=f"%,.{metric.decimals()}f", help=help)
 
 
 def notes(lines: Sequence[str]) -> None:

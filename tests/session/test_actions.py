@@ -200,7 +200,7 @@ def test_deleting_a_dataset_leaves_the_work_on_others_running(user):
     assert session.running() == [spared]
     release.set()
     other_tab.refresh()
-    assert other_tab.source == "synthetic"
+    assert other_tab.source == "digits"
 
 
 def test_a_table_past_the_visitors_memory_is_refused(user):

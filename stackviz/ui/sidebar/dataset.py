@@ -1,20 +1,25 @@
-"""Choosing or uploading a table, and its target."""
+"""Choosing or uploading a table, its target and its task."""
 
-from collections import Counter
+import re
 from contextlib import suppress
 
 import streamlit as st
 
 from stackviz.data import BUILTINS
-from stackviz.errors import StackvizError
+from stackviz.data.options import MAX_RANGES
+from stackviz.errors import SettingError, StackvizError
 from stackviz.session import Session
 from stackviz.settings import Setting
-from stackviz.ui.controls import mirror, uploader
+from stackviz.ui.controls import mirror, told_apart, uploader
+
+TASKS = {"regression": "Regression", "classification": "Classes", "ranges": "Ranges"}
+FIRST_RANGES = 3
 
 
 def show_source(session: Session) -> None:
     """The Dataset box, a generator's knobs, and the upload box."""
-    names = _told_apart(session.datasets())
+    datasets = session.datasets()
+    names = datasets | told_apart(dict(reversed(datasets.items())))  # the later file of one name gets the number
     builtin = BUILTINS.get(session.source)
     with st.container(horizontal=True, wrap=False, vertical_alignment="bottom", gap="xsmall"):
         mirror(
@@ -37,9 +42,15 @@ def show_source(session: Session) -> None:
 def show_target(session: Session) -> None:
     """The Target box, which works even while the target is what is wrong."""
     columns = list(session.raw.frame.columns)
-    target = session.setup.options.target
+    options = session.setup.options
+    target = options.target
+    task: str | None = options.task
+    is_number = bool(options.task or options.ranges)
     with suppress(StackvizError):
-        target = session.data.target
+        data = session.data
+        target = data.target
+        task = data.task.name
+        is_number = is_number or not any(isinstance(label, str | bool) for label in data.classes)
     mirror(
         st.selectbox,
         "Target",
@@ -48,16 +59,62 @@ def show_target(session: Session) -> None:
         options=columns,
         placeholder="The column to predict",
     )
+    if target and is_number:
+        _task(session, target, "ranges" if options.ranges else task)
 
 
-def _told_apart(names: dict[str, str]) -> dict[str, str]:
-    """A box knows its options by their text, so a later file of the same name gets a number."""
-    seen: Counter[str] = Counter()
-    numbered = {}
-    for source, name in reversed(names.items()):
-        seen[name] += 1
-        numbered[source] = name if seen[name] == 1 else f"{name} ({seen[name]})"
-    return {source: numbered[source] for source in names}
+def _task(session: Session, target: str, task: str | None) -> None:
+    """How to predict a column of numbers. The target is named too, since its guess depends on the task."""
+
+    def switch(chosen: str) -> None:
+        if chosen == "ranges":
+            session.edit_options(target=target, task=None, ranges=FIRST_RANGES)
+        else:
+            session.edit_options(target=target, task=chosen, ranges=None)
+
+    mirror(
+        st.segmented_control,
+        "Task",
+        task,
+        switch,
+        options=list(TASKS),
+        format_func=TASKS.get,
+        required=True,
+        label_visibility="collapsed",
+        width="stretch",
+        size="small",
+    )
+    if ranges := session.setup.options.ranges:
+        _ranges(session, ranges)
+
+
+def _ranges(session: Session, ranges: int | tuple[float, ...]) -> None:
+    edges = () if isinstance(ranges, int) else ranges
+    n_ranges = ranges if isinstance(ranges, int) else min(len(edges) + 1, MAX_RANGES)
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        mirror(
+            st.number_input,
+            "Ranges",
+            n_ranges,
+            lambda n_chosen: session.edit_options(ranges=n_chosen),
+            min_value=2,
+            max_value=MAX_RANGES,
+            help="Each gets about the same number of rows.",
+        )
+        mirror(
+            st.text_input,
+            "Or cut at",
+            " ".join(f"{edge:.15g}" for edge in edges),
+            lambda text: session.edit_options(ranges=_edges(text) or n_ranges),
+            placeholder="100 250",
+        )
+
+
+def _edges(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(sorted({float(word) for word in re.split(r",?\s+|;", text) if word}))
+    except ValueError:
+        raise SettingError("Under “Or cut at”, write plain numbers with spaces between them: 100 250.5") from None
 
 
 def _knob(session: Session, knob: Setting) -> None:

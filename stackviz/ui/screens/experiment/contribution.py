@@ -14,32 +14,28 @@ def show(session: Session, result: Result) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         if result.weights().empty:
-            st.info(
-                render.literal(f"{result.stack.meta_name} has no weights to show. Dropping a learner shows its worth.")
-            )
+            st.info("This meta learner has no weights to show. Dropping a learner shows what that learner is worth.")
         else:
-            render.chart(plot.weights(result), "weights chart")
-            with st.expander("As a table"):
-                render.table(result.weights(), "weights")
-    with right:
-        if len(result.learners) > 1:
-            render.chart(plot.drop_one(result), "drop one")
-            with st.expander("As a table"):
-                render.table(result.drop_one(), "drop_one")
-    if not session.is_current or session.is_stored_only:
-        return
+            render.chart(render.kept(result, plot.weights), "weights")
+    if len(result.learners) > 1:
+        with right, st.spinner("Dropping each learner in turn"):
+            figure = render.kept(result, plot.drop_one)
+        with right:
+            render.chart(figure, "drop one")
+    if session.is_current and not session.is_stored_only:
+        _importance(session, result)
+
+
+def _importance(session: Session, result: Result) -> None:
     st.markdown("##### The original columns", anchors=False)
     st.caption("Which of them matter to the stack as a whole. This trains the stack once more.")
     study = session.study
-    stack = result.stack
     metric = result.metric
     found = on_request(
         session,
         ("importance", session.key, metric.key, result.positive),
         "Measure column importance",
-        lambda job: study.importance(stack, metric.key, job.progress),
+        lambda job: study.importance(result.stack, metric.key, job.progress),
     )
     if found is not None:
-        render.chart(plot.importance(found, metric), "importance chart")
-        with st.expander("As a table"):
-            render.table(found, "importance")
+        render.chart(plot.importance(found, metric), "importance")

@@ -1,17 +1,13 @@
-"""How well the probabilities rank the rows, and whether they can be believed."""
-
-from functools import partial
+"""Whether the stack's confidence can be believed: curves of its probabilities, or its prediction intervals."""
 
 import streamlit as st
 
 from stackviz import plot
 from stackviz.analysis.curves import CURVES
 from stackviz.analysis.result import Result
-from stackviz.data import Label
 from stackviz.session import Session
 from stackviz.ui import render
-from stackviz.ui.controls import mirror, tell
-from stackviz.ui.screens.experiment.mistakes import choose_rows
+from stackviz.ui.screens.experiment.choices import choose_positive, choose_rows
 
 
 def show(session: Session, result: Result) -> None:
@@ -21,26 +17,28 @@ def show(session: Session, result: Result) -> None:
         rows = choose_rows(result)
     for column, kind in zip(render.grid(len(CURVES)), CURVES, strict=True):
         with column:
-            render.chart(plot.curve(result, kind, rows), kind)
+            render.chart(render.kept(result, plot.curve, kind, rows), kind)
 
 
-def choose_positive(session: Session, result: Result) -> None:
-    """The box for the class that curves and thresholds are about."""
-    classes = result.data.classes
-    mirror(
-        st.selectbox,
-        "Positive class",
-        classes[result.positive],
-        partial(_change_positive, session),
-        options=classes,
-        width=220,
-        disabled=not session.is_current,
-    )
-
-
-def _change_positive(session: Session, label: Label) -> None:
-    before = session.data.classes[session.data.positive]
-    had_threshold = session.rule.used is not None
-    session.edit_options(positive=label)
-    if had_threshold and session.rule.used is None:
-        tell(f"Your threshold is for {before}. It is not in use until that is the positive class again.")
+def show_intervals(session: Session, result: Result) -> None:
+    """The Intervals tab of a regression."""
+    with st.spinner("Checking the intervals"):
+        figure = render.kept(result, plot.coverage)
+    if figure.table.empty:
+        st.info("There are too few held-out rows to check intervals on. Choose more folds, or a larger test share.")
+        return
+    left, right = st.columns(2, gap="medium")
+    with left:
+        render.chart(figure, "coverage")
+    with right:
+        st.markdown("##### Promised and measured", anchors=False)
+        st.markdown("Each prediction on the Predict page comes with an interval, wider where errors are larger.")
+        error = result.metric_named("rmse")
+        columns = {
+            "cv_coverage": render.percent("Inside, folds"),
+            "cv_width": render.score("Median width", error),
+            "test_coverage": render.percent("Inside, test rows"),
+            "test_width": render.score("Median width", error),
+        }
+        table = figure.table.rename(index="{:.0%}".format).rename_axis("Promised")
+        render.table(table, "coverage", {key: columns[key] for key in table}, height="content")

@@ -1,63 +1,149 @@
 """Which rows go wrong, and one row's way through the stack."""
 
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from stackviz import plot
+from stackviz.analysis.mistakes import listed
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.data.notes import count
+from stackviz.errors import SettingError
 from stackviz.session import Session
 from stackviz.ui import render
-from stackviz.ui.controls import choice
+from stackviz.ui.controls import choice, mirror, remembered_box
+from stackviz.ui.screens.experiment.choices import choose_model, choose_rows
+
+LISTS = {
+    "classification": {"rescued": "Rescued by the stack", "broken": "Broken by it", "suspect": "Suspect labels"},
+    "regression": {"helped": "Helped most", "hurt": "Hurt most", "suspect": "Suspect values"},
+}
+CHANGES = {
+    "rescued": "that the stack gets right and the best single learner gets wrong",
+    "broken": "that the best single learner gets right and the stack gets wrong",
+    "helped": "where the stack is closer than the best single learner, the largest gain first",
+    "hurt": "where the best single learner is closer than the stack, the largest loss first",
+}
+SUSPECT = "whose target every learner firmly rejects. It may be wrong there, or the row may be very unusual"
+HEADERS = {
+    "true": "True",
+    "predicted": "Predicted",
+    "residual": "Residual",
+    "best_learner_said": "Best learner",
+    "gain": "Gain",
+}
+MAX_UNSCROLLED = 8  # rows
 
 
 def show(session: Session, result: Result) -> None:
     """The Errors tab."""
-    render.chart(plot.mistake_map(result), "mistake map")
-    changed = result.changed_rows()
-    suspects = result.suspect_rows()
-    rescued, broken = (changed[changed.change == kind].drop(columns="change") for kind in ("rescued", "broken"))
-    lists = {
-        "rescued": (rescued, "The stack gets these right, and the best single learner gets them wrong."),
-        "broken": (broken, "The best single learner gets these right, and the stack gets them wrong."),
-        "suspect": (
-            suspects,
-            "Every learner rejects these labels with confidence. They are mislabelled, or very unlike their class.",
-        ),
-    }
-    kind = choice("List", {"rescued": "Rescued by the stack", "broken": "Broken by it", "suspect": "Suspect labels"})
-    st.markdown(f"**{len(rescued):,} rescued, {len(broken):,} broken, {len(suspects):,} suspect.** {lists[kind][1]}")
-    _rows(result, lists[kind][0], kind)
-    if (opened := st.expander("Every learner's confusion matrix", key="confusions open", on_change="rerun")).open:
-        with opened:
-            render.chart(plot.confusions(result), "confusions")
+    own_list = {"largest": "Largest errors"} if result.is_regression else {"cell": "By class"}
+    kind = choice("List", LISTS[result.data.task.name] | own_list, f"list of {result.data.task}")
+    if kind == "largest":
+        _largest(session, result)
+    elif kind == "cell":
+        _choose_cell(session, result)
+    elif kind == "suspect":
+        _rows(session, result, result.suspect_rows(), kind, SUSPECT)
+    else:
+        changed = result.changed_rows()
+        _rows(session, result, changed[changed.change == kind].drop(columns="change"), kind, CHANGES[kind])
+    render.chart(render.kept(result, plot.mistake_map), "mistake map")
+    if not result.is_regression:
+        details = st.expander("Each class, and every learner's confusion matrix", key="classes", on_change="rerun")
+        if details.open:
+            with details:
+                _classes(result)
 
 
-def choose_rows(result: Result) -> Rows:
-    """The switch between the folds and the test rows, if there are any."""
-    rows: Rows = choice("Rows", {"cv": "Folds", "test": "Test"}) if result.has_test else "cv"
-    return rows
-
-
-def cell(result: Result, true: Any, predicted: Any, name: str, rows: Rows) -> None:
+def cell(session: Session, result: Result, true: Any, predicted: Any, name: str, rows: Rows) -> None:
     """The rows behind one cell of a confusion matrix."""
-    found = result.cell_rows(true, predicted, name, rows)
-    with st.container(border=True, key="cell"):
-        size = count(len(found), "row")
-        st.markdown(render.literal(f"{size} of class {true} that {name} called {predicted}, the most confident first."))
-        _rows(result, found, "cell")
+    who = result.stack.titles.get(name, "the stack")
+    words = f"of class {true} that {who} called {predicted}, the most confident first"
+    _rows(session, result, result.cell_rows(true, predicted, name, rows), "cell", words)
 
 
-def _rows(result: Result, rows: pd.DataFrame, name: str) -> None:
+def _choose_cell(session: Session, result: Result) -> None:
+    classes = {label: str(label) for label in result.data.classes}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        true = remembered_box("True class", classes, width=190)
+        others_first = {label: text for label, text in classes.items() if label != true} | classes
+        predicted = remembered_box("Predicted class", others_first, width=190)
+        name = choose_model(result)
+        rows = choose_rows(result)
+    cell(session, result, true, predicted, name, rows)
+
+
+def _largest(session: Session, result: Result) -> None:
+    with st.container(horizontal=True):
+        name = choose_model(result)
+        rows = choose_rows(result)
+    who = result.stack.titles.get(name, "the stack")
+    errors = listed(result, np.argsort(-result.residuals(name, rows).residual.abs().to_numpy()), name, rows)
+    _rows(session, result, errors, "largest", f"as {who} predicts them, the worst first")
+
+
+def _rows(session: Session, result: Result, rows: pd.DataFrame, name: str, words: str) -> None:
+    """A list of rows under the `words` that say which they are, beside the one that is ticked or chosen."""
+    st.markdown(f"**{count(len(rows), 'row')}** {render.literal(words)}.")
     if rows.empty:
         return
+    labels = rows.index[: render.MAX_ROWS]
+    list_key = f"{name} {labels[0]} {len(rows)}"  # a chosen row is forgotten with its list
     left, right = st.columns(2, gap="medium")
     with left:
-        columns = {"confidence": render.number("confidence", 2), "best_learner_said": "best learner"}
-        selected = render.table(rows, f"{name}_rows", columns, selectable=True, height=300 if len(rows) > 8 else "auto")
-        st.caption("Tick a row to follow it through the stack.")
+        columns: dict[str, Any] = {key: header for key, header in HEADERS.items() if key in rows}
+        if result.is_regression:
+            columns = {key: render.score(header, result.metric_named("rmse")) for key, header in columns.items()}
+        else:
+            columns["confidence"] = render.number("Confidence", 2)
+        render.table(
+            rows,
+            f"{name}_rows",
+            columns,
+            height=330 if len(rows) > MAX_UNSCROLLED else "auto",
+            key=list_key,
+            on_tick=lambda place: st.session_state.update(row=(list_key, labels[place])),
+        )
     with right:
-        render.chart(plot.trace(result, rows.index[selected or 0]), f"{name} trace")
+        row = _choose_row(result, labels, list_key)
+        render.chart(plot.trace(result, row), f"{name} trace")
+
+
+def _choose_row(result: Result, labels: pd.Index, list_key: str) -> Hashable:
+    """A box of the list's rows, in which any other scored row can be typed."""
+
+    def choose(text: str) -> None:
+        scored = result.predictions().dropna().index
+        matches = scored[scored.map(str) == text.strip()]
+        if matches.empty:
+            raise SettingError(f"No row {text} was held out. The list's first column has the rows' numbers.")
+        st.session_state.row = (list_key, matches[0])
+
+    chosen_in, row = st.session_state.get("row", ("", None))
+    if chosen_in != list_key:
+        row = labels[0]
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown("Tick a row, or type any row's number", width="content")
+        mirror(
+            st.selectbox,
+            "Row",
+            str(row),
+            choose,
+            options=list(dict.fromkeys(map(str, [*labels, row]))),
+            accept_new_options=True,
+            label_visibility="collapsed",
+            width=130,
+        )
+    return cast(Hashable, row)
+
+
+def _classes(result: Result) -> None:
+    columns = {key: render.number(key.capitalize(), 2) for key in ("precision", "recall", "f1")} | {"rows": "Rows"}
+    rows: Rows = choice("Rows of the classes", {"cv": "Folds", "test": "Test rows"}) if result.has_test else "cv"
+    render.table(result.class_report(rows=rows).rename_axis("The stack, on class"), "classes", columns)
+    render.chart(render.kept(result, plot.confusions, rows), "confusions")

@@ -1,65 +1,96 @@
-"""The three core views, the stack against its rivals, and the score table."""
+"""The first tab: the advice, the diagram and the three core views."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from stackviz import plot
 from stackviz.analysis.result import Result
-from stackviz.learners.stack import STACK
 from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import choice
-from stackviz.ui.screens.experiment import diversity, mistakes
+from stackviz.ui.screens.experiment import diversity, mistakes, segments, verdict
+from stackviz.ui.screens.experiment.choices import choose_model, choose_rows
 
 MAX_SIDE_BY_SIDE = 12  # classes; a larger confusion matrix needs the page's whole width
 
 
 def show(session: Session, result: Result) -> None:
     """The Overview tab."""
-    left, right = st.columns(2, gap="medium")
+    next_step = verdict.show_card(session, result)
+    left, right = st.columns([8, 7], gap="medium")
     with left:
-        render.chart(plot.fold_scores(result), "folds")
+        render.chart(render.kept(result, plot.stack), "diagram")
     with right:
-        render.chart(plot.differences(result), "differences")
+        render.chart(render.kept(result, plot.fold_scores), "folds")
+    weakest = st.container()
 
-    wide = len(result.classes) > MAX_SIDE_BY_SIDE
-    left, right = (st.container(), st.container()) if wide else st.columns(2, gap="medium")
+    is_wide = len(result.classes) > MAX_SIDE_BY_SIDE
+    left, right = (st.container(), st.container()) if is_wide else st.columns([8, 7], gap="medium")
+    below = st.container()
     with left:
-        figure = st.container()
-        with st.container(horizontal=True, gap="xsmall"):
-            name = st.selectbox("Confusion of", [STACK, *result.learners], label_visibility="collapsed", width=130)
-            rows = mistakes.choose_rows(result)
-            shares = choice("Cells", {False: "Counts", True: "Shares"})
-        with figure:
-            cell = render.chart(plot.confusion(result, name, rows, shares), "confusion", clickable=True)
-            if session.shown and session.shown.spec.threshold:
-                st.caption("Here each row gets its likeliest class. The Threshold tab has the counts at yours.")
+        if result.is_regression:
+            _predicted_actual(result)
+        else:
+            _confusion(session, result, below)
     with right:
-        pair = diversity.heatmap(result, "correlation")
-        st.caption("Click a cell of either matrix to see what lies behind it.")
-        diversity.link_to_lesson()
-    if cell:
-        mistakes.cell(result, result.classes[cell["y"]], result.classes[cell["x"]], name, rows)
+        pair = diversity.heatmap(result, "correlation") if len(result.learners) > 1 else None
     if pair:
-        diversity.four_ways(result, *pair)
+        with below:
+            diversity.four_ways(result, *pair)
+    details = st.expander("All scores, gains and times", key="scores open", on_change="rerun")
+    if details.open:
+        with details:
+            _scores(result)
 
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
-        _scores(result)
-    with right:
-        st.markdown(f"##### {render.literal(f'Each class, by {name}')}", anchors=False)
-        columns = {key: render.number(key.capitalize(), 2) for key in ("precision", "recall", "f1")} | {"rows": "Rows"}
-        render.table(result.class_report(name, rows), "classes", columns)
+    # These two take the longest to work out, so the rest of the page does not wait for them.
+    with next_step:
+        verdict.show_next_step(session, result)
+    with weakest:
+        segments.show_weakest(session, result)
+
+
+def _predicted_actual(result: Result) -> None:
+    figure = st.container()
+    with st.container(horizontal=True, gap="xsmall"):
+        name = choose_model(result)
+        rows = choose_rows(result)
+        draw = choice("Chart", {"actual": "Actual", "residuals": "Residuals"})
+    with figure:
+        chart = plot.predicted_actual if draw == "actual" else plot.residuals
+        render.chart(render.kept(result, chart, name, rows), "predicted")
+
+
+def _confusion(session: Session, result: Result, below: DeltaGenerator) -> None:
+    """The rows behind a clicked cell go in `below`."""
+    figure = st.container()
+    with st.container(horizontal=True, gap="xsmall"):
+        name = choose_model(result)
+        rows = choose_rows(result)
+        shares = choice("Cells", {False: "Counts", True: "Shares"})
+    with figure:
+        cell = render.chart(render.kept(result, plot.confusion, name, rows, shares), "confusion", clickable=True)
+        if session.shown and session.shown.spec.threshold:
+            st.caption("Here each row gets its likeliest class. The Threshold tab has the counts at yours.")
+    if cell:
+        with below, st.container(border=True, key="cell"):
+            mistakes.cell(session, result, result.classes[cell["y"]], result.classes[cell["x"]], name, rows)
 
 
 def _scores(result: Result) -> None:
-    metric, key = result.metric, result.metric.key
-    st.markdown(f"##### {metric.title} and time", anchors=False)
-    order = [f"train_{key}", f"cv_{key}", f"test_{key}", "fit_seconds"]
+    metric = result.metric
     columns = {
-        order[0]: render.score("Training", metric, "On rows that the models were trained on. It flatters."),
-        order[1]: render.score("Cross-validated", metric, "On held-out folds. The stack's is nested."),
-        order[2]: render.score("Test", metric, "On rows that were set aside before anything else."),
-        order[3]: render.number("Fit (s)", help="To train once for use, on one core. The stack's includes its folds."),
+        f"cv_{metric.key}": render.score("Cross-validated", metric, "On held-out folds."),
+        f"test_{metric.key}": render.score("Test", metric, "On rows that were set aside before anything else."),
+        f"train_{metric.key}": render.score("Training", metric, "On rows that the models saw, so it is optimistic."),
+        "fit_seconds": render.number("Seconds", help="To train once, on one core. The stack's includes its folds."),
     }
-    render.table(result.score_table([key])[order], "scores", columns, height="content")
-    st.caption(f"This run took {render.duration(result.elapsed)}. Fits that were already known cost no time.")
+    table = result.score_table([metric.key], rival=result.verdict.stacked)[list(columns)]
+    table = table.dropna(axis="columns", how="all").rename(index=result.titles).rename_axis("Model")
+    left, right = st.columns([8, 7], gap="medium")
+    with left:
+        st.markdown(f"##### {render.literal(metric.title)} and time to train", anchors=False)
+        render.table(table, "scores", {key: columns[key] for key in table}, height="content")
+        took = f"This run took {render.duration(result.elapsed)}; fits that were already known cost no time."
+        st.caption(render.literal(f"{result.verdict.picked_text} {result.verdict.hindsight} {took}"))
+    with right:
+        render.chart(render.kept(result, plot.differences), "differences")

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import streamlit as st
 
 from stackviz import plot
+from stackviz.data import Dataset
 from stackviz.errors import StackvizError
 from stackviz.jobs import Job
+from stackviz.learners.stack import Stack
 from stackviz.session import Missing, Session
 from stackviz.ui import render
 from stackviz.ui.controls import guarded
 from stackviz.ui.progress import AT_ONCE, watch
 
 STALE = "The result below is the last one. It does not match the controls."
+DIAGRAM_WIDTH = 720  # pixels
 
 
 def show(session: Session) -> None:
@@ -53,27 +57,26 @@ def _catch_up(session: Session) -> None:
     job = session.own_run
     if job is None and session.study.estimate(session.stack, measured=False) <= AT_ONCE:
         job = session.start_run()
-        with _first_wait() if session.shown is None else st.spinner("Stacking"):
+        with _first_wait(session, job) if session.shown is None else st.spinner("Stacking"):
             job.wait(AT_ONCE)  # a short wait keeps the page still, where a progress box would push it down
     if job is None or job.error or job.cancelled:
         _offer(session, job)
     elif job.running:
         with st.container(border=True):
-            watch(job, _so_far)
+            watch(job, partial(_so_far, session.data, session.stack))
             _say_if_stale(session)
     else:
         session.refresh()
 
 
 @contextmanager
-def _first_wait() -> Iterator[None]:
-    """The browser takes a second to load its code for charts and tables, and hidden ones let it do so meanwhile."""
+def _first_wait(session: Session, job: Job) -> Iterator[None]:
+    """The empty diagram, which also lets the browser load its code for charts while the stack trains."""
     place = st.empty()
     with place.container():
-        st.caption("Stacking…")
-        with st.container(height=1, border=False):
-            st.plotly_chart({"data": [{"x": []}]})
-            st.dataframe([])
+        st.plotly_chart(
+            plot.stack_so_far(session.data, session.stack, job.progress), width=DIAGRAM_WIDTH, theme=None, key="first"
+        )
     yield
     place.empty()
 
@@ -87,18 +90,13 @@ def _offer(session: Session, job: Job | None) -> None:
         st.button("Run", type="primary", icon=":material/play_arrow:", on_click=guarded(session.start_run))
         with st.container(gap=None):
             cancelled = "Cancelled; its finished fits are kept. " if job and job.cancelled else ""
-            what = f"{session.stack}, on {len(session.data):,} rows of {session.setup.name}."
+            what = (
+                f"{session.stack.describe(session.data.task)}, on {len(session.data):,} rows of {session.setup.name}."
+            )
             st.markdown(f"{cancelled}**About {render.duration(max(seconds, 1))}** for {render.literal(what)}")
             _say_if_stale(session)
 
 
-def _so_far(job: Job) -> None:
-    fits = dict(job.progress.fits)
-    scores = dict(job.progress.fold_scores)
-    left, right = st.columns([2, 3])
-    with left, st.container(gap="xxsmall"):
-        for name, (done, total) in fits.items():
-            st.progress(done / total, render.literal(f"{name}: {done} of {total} fits"))
-    if scores:
-        with right:
-            render.chart(plot.folds_so_far(scores, list(fits)), f"so far {id(job)}")
+def _so_far(data: Dataset, stack: Stack, job: Job) -> None:
+    with st.container(width=DIAGRAM_WIDTH):
+        render.chart(plot.stack_so_far(data, stack, job.progress), f"so far {id(job)}", download=False)

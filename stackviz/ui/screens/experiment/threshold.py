@@ -11,7 +11,7 @@ from stackviz.analysis.threshold import COUNT_METRICS, Decision, Threshold, thre
 from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.screens.experiment.curves import choose_positive
+from stackviz.ui.screens.experiment.choices import choose_positive
 
 RULES = {
     "cost": "The costs of the two mistakes",
@@ -20,6 +20,7 @@ RULES = {
     "metric": "The best value of a metric",
     "fixed": "A number of my own",
 }
+ROW_TITLES = {"cv": "Folds", "test": "Test rows", "usual": "The usual 0.5", "chosen": "Yours"}
 
 
 def show(session: Session, result: Result) -> None:
@@ -46,7 +47,8 @@ def show(session: Session, result: Result) -> None:
             st.success(used, icon=":material/check:")
             st.button("Go back to 0.5", type="tertiary", on_click=guarded(session.drop_threshold))
     with st.expander("All counts, on the folds and the test rows"):
-        render.table(decision.table, "threshold")
+        table = decision.table.rename(index=ROW_TITLES, columns=lambda key: key.replace("_", " ").capitalize())
+        render.table(table.rename_axis(["Rows", "Rule"]), "threshold")
 
 
 def _draft(session: Session, rule: Threshold) -> None:
@@ -73,11 +75,14 @@ def _draft(session: Session, rule: Threshold) -> None:
 
 
 def _outcome(result: Result, decision: Decision) -> None:
-    usual, chosen = decision.table.loc["cv", "usual"], decision.table.loc["cv", "chosen"]
+    usual = decision.table.loc["cv", "usual"]
+    chosen = decision.table.loc["cv", "chosen"]
     st.markdown(f"##### On the {len(result.scorer().y):,} cross-validated rows", anchors=False)
     counts = {"hits": "Found", "misses": "Missed", "false_alarms": "False alarms"}
+    if decision.rule.rule == "cost":
+        counts["cost"] = "Cost"
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        for name, label in (counts | ({"cost": "Cost"} if decision.rule.rule == "cost" else {})).items():
+        for name, label in counts.items():
             change = chosen[name] - usual[name]
             delta = f"{change / usual[name]:+.0%}" if name == "cost" and usual[name] else f"{change:+,.0f}"
             colour: Any = "normal" if name == "hits" else "inverse"
@@ -85,5 +90,5 @@ def _outcome(result: Result, decision: Decision) -> None:
     share = METRICS["accuracy"].show
     st.caption(
         f"Recall {share(chosen.recall)}, precision {share(chosen.precision)}. Changes are against the usual 0.5. "
-        "Each fold's threshold was chosen without its rows, so new rows should fare alike."
+        "Each fold's threshold was chosen without its rows, so expect similar results on new rows."
     )

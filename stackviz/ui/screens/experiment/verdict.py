@@ -1,4 +1,4 @@
-"""The answer: was stacking worth it, and what to try next."""
+"""The advice: what to use, how sure that is, what it costs, and what to try next."""
 
 from typing import Any
 
@@ -14,58 +14,99 @@ from stackviz.ui.controls import guarded
 MARKS = {"stack": ":green[:material/stacks:]", "single": ":blue[:material/looks_one:]"}
 
 
-def show(session: Session, result: Result) -> Any:
-    """Gives the place for `advise` to fill."""
+def show_line(result: Result) -> None:
+    """The advice in one line, for the tabs that are about something else."""
+    verdict = result.verdict
+    detail = verdict.caution or verdict.chance_text or verdict.gain_text
+    with st.container(key="verdict"):
+        st.markdown(f"{MARKS[verdict.advice]} **{render.literal(verdict.headline)}.** {render.literal(detail)}")
+
+
+def show_card(session: Session, result: Result) -> Any:
+    """The advice with its evidence and its buttons. Gives the place for `show_next_step` to fill."""
+    verdict = result.verdict
+    with st.container(border=True, key="verdict", gap="xsmall"):
+        words, figures = st.columns([3, 2], gap="medium")
+        with words, st.container(gap="xxsmall"):
+            st.markdown(f"#### {MARKS[verdict.advice]} {render.literal(verdict.headline)}", anchors=False)
+            if verdict.caution:
+                st.markdown(f":orange[:material/warning:] **{render.literal(verdict.caution)}**")
+            pieces = (verdict.picked_text, verdict.chance_text, verdict.gain_text, verdict.proof_text)
+            st.markdown(render.literal(" ".join([*pieces, verdict.cost_text])))
+        with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
+            _figures(result)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _buttons(session, result)
+            return st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall")
+
+
+def show_next_step(session: Session, result: Result) -> None:
+    """The most useful change, with the button that makes it. It retrains the meta learner once for every learner."""
+    step = result.next_step
+    if step is None:
+        return
+    reason = step.reason[:1].upper() + step.reason[1:]
+    st.caption(f"**Next step.** {render.literal(reason)}", text_alignment="right")
+    st.button(
+        render.literal(step.action),
+        key="next step",
+        on_click=guarded(session.use, step.stack),
+        disabled=not _can_change(session),
+    )
+
+
+def _can_change(session: Session) -> bool:
+    return session.is_current and not session.is_stored_only
+
+
+def _buttons(session: Session, result: Result) -> None:
+    """The main button follows the advice. The other choice is offered unless it is proven worse."""
+    verdict = result.verdict
+    disabled = not _can_change(session)
+
+    def predict(label: str, type: Any) -> None:
+        if st.button(render.literal(label), key="predict", type=type, disabled=disabled):
+            st.switch_page(st.session_state.pages["predict"])
+
+    def alone(type: Any) -> None:
+        label = render.literal(f"Use {verdict.best_title} alone")
+        st.button(label, key="alone", type=type, on_click=guarded(session.use, verdict.alone), disabled=disabled)
+
+    if not verdict.stacked:
+        predict(f"Predict with {verdict.best_title}", "primary")
+    elif verdict.advice == "single":
+        alone("primary")
+    else:
+        predict("Predict with the stack", "primary")
+        if verdict.outcome != "better":
+            alone("tertiary")
+
+
+def _figures(result: Result) -> None:
     verdict = result.verdict
     metric = result.metric
-    with st.container(border=True, key="verdict", gap="xsmall"):
-        words, figures = st.columns([4, 3], vertical_alignment="center", gap="medium")
-        words.markdown(f"#### {MARKS[verdict.advice]} {render.literal(verdict.headline)}", anchors=False)
-        words.markdown(render.literal(verdict.explanation))
-        with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
-            nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
-            _figure("Stack", *_score(result, verdict.interval), verdict.picked_text or nested)
-            if verdict.stacked:
-                blind = "Each fold picks its best learner without seeing the scored rows, as you would have to."
-                _figure("Best learner", metric.show(verdict.rival_score), "picked in each fold", blind)
-            if result.has_test:
-                _figure(
-                    "Test rows",
-                    *_score(result, result.interval(STACK, "test")),
-                    "The stack on rows that were set aside at the start.",
-                )
-        return st.container(horizontal=True, vertical_alignment="center")
+    if result.picked and result.picked.metric == metric.key:
+        honest = "The score of picking a stack in this way, on rows that the pick never saw."
+        _figure(result, "Picking like this", verdict.interval, honest)
+    else:
+        nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
+        _figure(result, "Stack" if verdict.stacked else metric.title, verdict.interval, verdict.picked_text or nested)
+    if verdict.stacked:
+        blind = "Each fold picks its best learner without seeing the scored rows, as you would have to."
+        _number("Best learner", metric.show(verdict.rival_score), "of each fold", blind)
+    if result.has_test:
+        label = "Stack on test rows" if verdict.stacked else "On test rows"
+        aside = f"The {metric.name} on {len(result.scorer('test').y):,} rows that were set aside at the start."
+        _figure(result, label, result.interval(STACK, "test"), aside)
 
 
-def _score(result: Result, interval: Interval) -> tuple[str, str]:
-    score, low, high = interval
+def _figure(result: Result, label: str, interval: Interval, help: str) -> None:
     show = result.metric.show
-    return show(score), f"{show(low)} to {show(high)}" if high > low else ""
+    span = f"{show(interval.low)} to {show(interval.high)}" if interval.high > interval.low else ""
+    _number(label, show(interval.value), span, help)
 
 
-def _figure(label: str, value: str, detail: str, help: str) -> None:
+def _number(label: str, value: str, detail: str, help: str) -> None:
     with st.container(gap=None, width="content"):
         st.metric(label, value, help=help, width="content")
         st.caption(detail, width="content")
-
-
-def advise(session: Session, result: Result) -> None:
-    """The next step, with the buttons that take it."""
-    verdict = result.verdict
-    step = result.next_step
-    stale = not session.is_current or session.is_stored_only
-    st.caption(render.literal(f"Next step. {step}") if step else "", width="stretch")
-    if step:
-        st.button(
-            render.literal(step.action), key="next step", on_click=guarded(session.use, step.stack), disabled=stale
-        )
-    if verdict.stacked and verdict.outcome != "better":
-        st.button(
-            render.literal(f"Use {verdict.best_title} alone"),
-            key="alone",
-            type="primary" if verdict.advice == "single" else "tertiary",
-            on_click=guarded(session.use, verdict.alone),
-            disabled=stale,
-        )
-    if verdict.advice == "stack" and st.button("Use the stack", key="use stack", type="primary", disabled=stale):
-        st.switch_page(st.session_state.pages["predict"])

@@ -1,0 +1,46 @@
+"""The controls that several tabs share. A choice made on one tab holds on the others."""
+
+from functools import partial
+
+import streamlit as st
+
+from stackviz.analysis.predictions import Rows
+from stackviz.analysis.result import Result
+from stackviz.data import Label
+from stackviz.learners.stack import STACK
+from stackviz.session import Session
+from stackviz.ui.controls import choice, mirror, remembered_box, tell
+
+
+def choose_rows(result: Result) -> Rows:
+    """The switch between the folds and the test rows, if there are any."""
+    rows: Rows = choice("Rows", {"cv": "Folds", "test": "Test rows"}) if result.has_test else "cv"
+    return rows
+
+
+def choose_model(result: Result) -> str:
+    """The box for the stack or one of its learners."""
+    titles = {name: result.titles[name] for name in (STACK, *result.learners)}
+    return remembered_box("Model", titles, label_visibility="collapsed", width=190)
+
+
+def choose_positive(session: Session, result: Result) -> None:
+    """The box for the class that curves and thresholds are about."""
+    classes = result.data.classes
+    mirror(
+        st.selectbox,
+        "Positive class",
+        classes[result.positive],
+        partial(_change_positive, session),
+        options=classes,
+        width=220,
+        disabled=not session.is_current,
+    )
+
+
+def _change_positive(session: Session, label: Label) -> None:
+    before = session.data.classes[session.data.positive]
+    had_threshold = session.rule.used is not None
+    session.edit_options(positive=label)
+    if had_threshold and session.rule.used is None:
+        tell(f"Your threshold is for {before}. It is not in use until that is the positive class again.")
