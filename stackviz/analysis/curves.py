@@ -130,7 +130,7 @@ CURVES = {
         "Calibration",
         "Predicted probability",
         "Share truly in the class",
-        "On the diagonal, probabilities mean what they say. Each point is a tenth of the rows.",
+        "On the diagonal, probabilities mean what they say. Each point is a group of rows with similar probabilities.",
         _calibration,
     ),
 }

@@ -10,6 +10,7 @@ from stackviz.data import Dataset
 from stackviz.errors import SettingError
 
 N_BINS = 16
+N_TARGET_BINS = 30
 N_TARGET_RANGES = 4
 MAX_ROWS = 20_000  # behind each small histogram of the overview
 ORDERED_KINDS = "fiuM"  # of dtype: numbers and dates
@@ -26,8 +27,15 @@ def target_counts(data: Dataset) -> pd.Series:
     """The number of rows in each class or, for regression, in each of equal ranges, labelled by their middles."""
     if data.task == "classification":
         return class_counts(data)
-    bins, labels = _binned(pd.Series(data.y))
-    return pd.Series(np.bincount(bins, minlength=len(labels)), index=labels)
+    low = data.y.min()
+    span = data.y.max() - low
+    if (data.y == data.y.round()).all():  # each range must hold equally many whole numbers
+        width = np.ceil((span + 1) / N_TARGET_BINS)
+        edges = low - 0.5 + width * np.arange(np.ceil((span + 1) / width) + 1)
+    else:
+        edges = np.linspace(low, low + span, N_TARGET_BINS + 1)
+        edges[-1] = data.y.max()
+    return pd.Series(np.histogram(data.y, edges)[0], index=(edges[:-1] + edges[1:]) / 2)
 
 
 def distribution(data: Dataset, name: str) -> pd.DataFrame:

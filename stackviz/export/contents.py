@@ -1,54 +1,58 @@
 """What a report says, and in which order."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from stackviz import plot
 from stackviz.analysis.compare import Comparison, settings_of
 from stackviz.analysis.result import Result
-from stackviz.analysis.threshold import Threshold
+from stackviz.analysis.threshold import USUAL, Threshold
 from stackviz.data.notes import count
 from stackviz.export.blocks import Block, Chart, Contents, Grid, Points
 from stackviz.learners.stack import STACK
+from stackviz.plot.style import capitalised, sentences
 
 MAX_CLASSES_SIDE_BY_SIDE = 30
-_whole, _share, _seconds = "{:,.0f}".format, "{:.1%}".format, "{:,.2f} s".format
+_whole = "{:,.0f}".format
+_share = "{:.1%}".format
+_seconds = "{:,.2f} s".format
 
 
 def of_result(result: Result, rule: Threshold | None) -> Contents:
-    data, verdict, metric = result.data, result.verdict, result.metric
-    sections: dict[str, list[Block]] = {
+    """The report of one experiment and, if there is a rule, of its threshold."""
+    verdict = result.verdict
+    at_usual = f", at the usual {USUAL}" if rule else ""
+    sections = {
+        "": _head(result),
         "How well does each do?": _scores(result),
         "Which rows should be flagged?": _threshold(result, rule) if rule else [],
-        f"Where do they go wrong{', at the usual 0.5' * bool(rule)}?": _mistakes(result),
+        f"How does it go wrong{at_usual}?": _errors(result) if result.is_regression else _mistakes(result),
+        f"Where is it weak{at_usual}?": _weak_segments(result),
         "What does each learner add?": _contributions(result),
-        "How was this measured?": [
-            Grid("Settings", pd.Series(settings_of(result)).to_frame("Value")),
-            Points("Notes", result.notes or ["The table was used just as it was given."]),
-            *([Points("Your corrections", data.corrections)] if data.corrections else []),
-        ],
+        "How was this measured?": _method(result),
     }
-    key_figures = {f"{metric.title} of the stack": verdict.score}
-    if verdict.stacked:
-        key_figures["Best single learner"] = verdict.rival_score
-    key_figures["Knowing only the class shares"] = result.baseline()
-    if result.has_test:
-        key_figures["The stack on the test rows"] = result.scores.loc[STACK, f"test_{metric.key}"]
-    answer = [text for text in (verdict.explanation, verdict.hindsight) if text]
-    if rule:
-        answer.append(f"{result.threshold(rule).told(result.classes[result.positive])} Other sections use 0.5.")
-    features = count(len(data.schema.features), "feature")
+    answer = [
+        verdict.chance_text,
+        sentences(verdict.gain_text, verdict.proof_text, verdict.cost_text),
+        result.threshold(rule).told(result.classes[result.positive]) if rule else "",
+    ]
     return Contents(
-        about=f"{data.name} · {count(len(data), 'row')} · {features} · {len(data.classes)} classes of {data.target}",
+        about=_about(result),
         headline=verdict.headline,
-        answer=answer,
-        key_figures={label: "–" if pd.isna(score) else metric.show(score) for label, score in key_figures.items()},
+        answer=_distinct(answer),
+        cautions=_distinct([*_cautions(result), verdict.picked_text, verdict.caution]),
+        key_figures=_key_figures(result),
         sections={title: blocks for title, blocks in sections.items() if blocks},
         versions=result.versions,
     )
 
 
 def of_comparison(comparison: Comparison) -> Contents:
-    reference, metric, results = comparison.reference, comparison.metric, comparison.results
+    """The report of several experiments."""
+    reference = comparison.reference
+    metric = comparison.metric
+    results = comparison.results
     others = [name for name in results if name != reference]
     columns = {
         "score": ("Cross-validated", metric.show),
@@ -65,46 +69,95 @@ def of_comparison(comparison: Comparison) -> Contents:
         ]
     }
     for name in filter(comparison.paired, others):
-        sections[f"{name}, against {reference}"] = [
-            Chart(plot.compared_folds(comparison, name)),
-            Chart(plot.confusion_difference(comparison, name)),
-        ]
+        blocks: list[Block] = [Chart(plot.compared_folds(comparison, name))]
+        if not results[name].is_regression:
+            blocks.append(Chart(plot.confusion_difference(comparison, name)))
+        sections[f"{name}, against {reference}"] = blocks
+
     settings = pd.DataFrame({name: settings_of(result) for name, result in results.items()}).fillna("")
     verdicts = pd.Series({name: str(result.verdict) for name, result in results.items()})
-    notes = list(dict.fromkeys(note for result in results.values() for note in result.notes))
-    sections["How was this measured?"] = [
-        Grid("Settings", settings, wide=True),
-        Grid("Did stacking help?", verdicts.to_frame("Verdict")),
-        *([Points("Notes", notes)] if notes else []),
+    method: list[Block] = [
+        Grid("Settings", settings.rename(index=capitalised), wide=True),
+        Grid("Should you stack?", verdicts.to_frame("Advice"), wide=True),
     ]
+    if notes := _distinct(note for result in results.values() for note in result.notes):
+        method.append(Points("Notes", notes))
+    if corrections := _distinct(one for result in results.values() for one in result.data.corrections):
+        method.append(Points("Your corrections", corrections))
+    picked = [f"“{name}”: {result.verdict.picked_text}" for name, result in results.items() if result.picked]
     return Contents(
-        about=" · ".join(dict.fromkeys(result.data.name for result in results.values())),
+        about=" · ".join(_distinct(result.data.name for result in results.values())),
         headline=f"{count(len(results), 'experiment')} compared",
         answer=[comparison.sentence(name) for name in others],
+        cautions=_distinct([*(note for result in results.values() for note in _cautions(result)), *picked]),
         key_figures={},
-        sections=sections,
+        sections=sections | {"How was this measured?": method},
         versions=results[reference].versions,
     )
 
 
+def _distinct(texts: Iterable[str]) -> list[str]:
+    """Each of the texts once, without the empty ones."""
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+def _about(result: Result) -> str:
+    data = result.data
+    aim = f"regression on {data.target}" if result.is_regression else f"{len(data.classes)} classes of {data.target}"
+    return " · ".join([data.name, count(len(data), "row"), count(len(data.schema.features), "feature"), aim])
+
+
+def _cautions(result: Result) -> list[str]:
+    """Possible leaks, a guessed split, and test rows that are unlike the others."""
+    return list(result.data.notes_of("leak", "group", "time", "drift"))
+
+
+def _key_figures(result: Result) -> dict[str, str]:
+    verdict = result.verdict
+    metric = result.metric
+    is_of_picking = result.picked is not None and result.picked.metric == metric.key
+    subject = "the stack" if verdict.stacked else verdict.best_title
+    scores = {f"{metric.title} of {'picking like this' if is_of_picking else subject}": verdict.score}
+    if verdict.stacked:
+        scores["Best single learner"] = verdict.rival_score
+    scores[capitalised(result.baseline_title())] = result.baseline()
+    if result.has_test:
+        scores[f"{capitalised(subject)} on the test rows"] = result.interval(STACK, "test").value
+    return {label: metric.show(score) for label, score in scores.items()}
+
+
+def _head(result: Result) -> list[Block]:
+    folds = Chart(plot.fold_scores(result))
+    return [Chart(plot.stack(result)), folds] if result.verdict.stacked else [folds]
+
+
 def _scores(result: Result) -> list[Block]:
-    key, show = result.metric.key, result.metric.show
-    columns = {
-        f"cv_{key}": ("Cross-validated", show),
-        **({f"test_{key}": ("Test", show)} if result.has_test else {}),
-        f"train_{key}": ("Training", show),
-        "fit_seconds": ("To train", _seconds),
-    }
-    reading = "Go by the cross-validated scores: no part of a model saw those rows. The CSV has every metric."
-    blocks: list[Block] = [
-        Chart(plot.fold_scores(result)),
-        Grid(result.metric.title, result.scores, columns, reading, marked=STACK),
-    ]
-    if result.verdict.stacked:
+    verdict = result.verdict
+    key = result.metric.key
+    show = result.metric.show
+    columns = {f"cv_{key}": ("Cross-validated", show)}
+    if result.has_test:
+        columns[f"test_{key}"] = ("Test", show)
+    columns[f"train_{key}"] = ("Training", show)
+    table = result.score_table(rival=verdict.stacked).rename(index=result.titles)
+    if result.picked:
+        advice = "The stack's cross-validated score is optimistic, since it was picked by that score."
+    else:
+        advice = "Go by the cross-validated scores: no part of a model saw those rows."
+    reading = sentences(advice, verdict.hindsight, "The CSV has every metric.")
+    timed = {**columns, "fit_seconds": ("To train", _seconds)}
+    blocks: list[Block] = [Grid(result.metric.title, table, timed, reading, marked=result.titles[STACK])]
+    if verdict.stacked:
         blocks.append(Chart(plot.differences(result)))
-    if len(result.classes) == 2:
-        blocks.append(Chart(plot.curve(result, "roc")))
     return blocks
+
+
+def _errors(result: Result) -> list[Block]:
+    return [
+        Chart(plot.predicted_actual(result, counted=True), lists_rows=True),
+        Chart(plot.residuals(result, counted=True), lists_rows=True),
+        Chart(plot.coverage(result)),
+    ]
 
 
 def _mistakes(result: Result) -> list[Block]:
@@ -117,34 +170,67 @@ def _mistakes(result: Result) -> list[Block]:
     reading = "Precision is how often a prediction of the class is right, and recall how much of the class is found."
     blocks: list[Block] = [
         Chart(plot.confusion(result)),
-        Grid("The stack, class by class", result.class_report(), columns, reading),
+        Grid("Class by class", result.class_report(), columns, reading),
     ]
+    if result.data.task.is_binary:
+        blocks += [Chart(plot.curve(result, "roc")), Chart(plot.curve(result, "calibration"))]
     if len(result.learners) > 1 and len(result.classes) <= MAX_CLASSES_SIDE_BY_SIDE:
         blocks.append(Chart(plot.confusions(result), wide=True))
+    return blocks
+
+
+def _weak_segments(result: Result) -> list[Block]:
+    weak = result.weak_segments()
+    if weak.empty:
+        return [Points("Weak segments", ["No segment of any column fails more often than noise can explain."])]
+    column = weak["column"].iloc[0]
+    blocks: list[Block] = [
+        Points("Weak segments", list(weak["sentence"]), wide=True),
+        Chart(plot.segments(result, column)),
+    ]
+    if result.data.task.is_binary:
+        blocks.append(Chart(plot.segment_finds(result, column)))
     return blocks
 
 
 def _contributions(result: Result) -> list[Block]:
     if len(result.learners) < 2:
         return []
-    blocks: list[Block] = [Chart(plot.error_correlation(result)), Chart(plot.drop_one(result))]
+    blocks: list[Block] = [
+        Chart(plot.error_correlation(result)),
+        Chart(plot.ambiguity(result)),
+        Chart(plot.drop_one(result)),
+    ]
     if not result.weights().empty:
         blocks.append(Chart(plot.weights(result)))
     if step := result.next_step:
-        blocks.append(Points("What to try next", [f"{step.action}: {step.reason}"]))
+        blocks.append(Points("What to try next", [f"{step.action}. {capitalised(step.reason)}"]))
+    return blocks
+
+
+def _method(result: Result) -> list[Block]:
+    settings = pd.Series(settings_of(result)).rename(index=capitalised).to_frame("Value")
+    blocks: list[Block] = [
+        Grid("Settings", settings),
+        Points("Notes", result.notes or ["The table was used just as it was given."]),
+    ]
+    if result.data.corrections:
+        blocks.append(Points("Your corrections", result.data.corrections))
     return blocks
 
 
 def _threshold(result: Result, rule: Threshold) -> list[Block]:
-    decision, names = result.threshold(rule), {"cv": "Cross-validated", "test": "Test"}
+    decision = result.threshold(rule)
+    names = {"cv": "Cross-validated", "test": "Test"}
     table = decision.table.set_axis([f"{names[rows]}, {which}" for rows, which in decision.table.index])
     columns = {
         "misses": ("Misses", _whole),
         "false_alarms": ("False alarms", _whole),
         "recall": ("Recall", _share),
         "precision": ("Precision", _share),
-        **({"cost": ("Cost", "{:,.10g}".format)} if rule.rule == "cost" else {}),
     }
+    if rule.rule == "cost":
+        columns["cost"] = ("Cost", "{:,.10g}".format)
     title = f"Predict {result.classes[result.positive]} from a probability of {decision.value:.3f}"
-    reading = "The chosen threshold against the usual 0.5. For cross-validated rows it is chosen inside each fold."
+    reading = f"The chosen threshold against the usual {USUAL}. For cross-validated rows it is chosen inside each fold."
     return [Chart(plot.threshold(decision)), Grid(title, table, columns, reading)]

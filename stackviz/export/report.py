@@ -20,7 +20,18 @@ _PAGES = Environment(
 
 
 def report(subject: Result | Comparison, path: Place | None = None, threshold: Threshold | float | None = None) -> str:
-    """The page, also written to `path` if given. For a result, a `threshold` adds what that rule achieves."""
+    """One HTML page with the advice, the charts and the settings.
+
+    Args:
+        subject: A result, or what `compare` returns.
+        path: Where to write the page, besides returning it.
+        threshold: For a result of two classes, a rule or a probability. The page then says what it achieves.
+
+    >>> import stackviz as sv
+    >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+    >>> f"<h1>{result.verdict.headline}</h1>" in sv.report(result)
+    True
+    """
     if isinstance(subject, Result):
         rule = Threshold(rule="fixed", value=threshold) if isinstance(threshold, int | float) else threshold
         contents = of_result(subject, rule)

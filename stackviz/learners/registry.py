@@ -23,6 +23,7 @@ from stackviz.model.live import objects_within
 from stackviz.settings import Setting
 
 _TAKEN = {*BUILT_IN, *COMBINERS, "stack", "meta"}
+_PLUGINS: dict[str, Path] = {}
 _LEARNERS_OWN_WORDS = {"key", "name", "columns", "registered", "log_target"}
 
 
@@ -74,6 +75,7 @@ def register(
         for task in tasks_of(estimator)
     }
     add_entries(key, entries)
+    _PLUGINS.pop(key, None)
 
 
 def unregister(key: str) -> None:
@@ -104,6 +106,7 @@ def load_plugin(path: str | Path) -> None:
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))  # so that it can import its neighbours, as a script does
     sys.modules[file.stem] = module_from_spec(spec)
+    before = dict(CATALOGUE)
     try:
         spec.loader.exec_module(sys.modules[file.stem])
     except Exception as error:
@@ -111,6 +114,12 @@ def load_plugin(path: str | Path) -> None:
         lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(file)]
         place = f" at line {lines[-1]}" if lines else ""
         raise SettingError(f"The plugin {file.name!r} failed{place}. {type(error).__name__}: {error}") from error
+    _PLUGINS.update({key: file for key, entry in CATALOGUE.items() if entry is not before.get(key)})
+
+
+def plugin_of(key: str) -> Path | None:
+    """The plugin file that registered a key, if one did."""
+    return _PLUGINS.get(key)
 
 
 def _with_settings(estimator: Any, /, **settings: Any) -> Any:

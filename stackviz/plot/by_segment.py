@@ -48,7 +48,7 @@ def segments(result: Result, column: str) -> Figure:
         xaxis2=style.gain_axis(metric, "Gain") | narrow | gain_title | {"domain": [0.6, 1], "anchor": "y"},
         yaxis=_segment_axis(table) | {"showgrid": True},
         shapes=[style.upright(0, "x2", "solid")],
-        **style.with_legend([one["name"] for one in scores], _height(table)),
+        **style.with_legend(style.titles(result, [RIVAL, STACK]), _height(table)),
     )
 
 
@@ -67,7 +67,8 @@ def segment_finds(result: Result, column: str, threshold: float | None = None) -
     True
     """
     if not result.data.task.is_binary:
-        raise SettingError(f"Counting the rows found is for two classes only, and {result.data.target!r} has not two.")
+        holds = "numbers" if result.is_regression else len(result.classes)
+        raise SettingError(f"Counting the rows found is for two classes only, and {result.data.target!r} has {holds}.")
     table = result.segments(column, threshold)[["rows", "positives", "found"]]
     positive = result.classes[result.positive]
     parts = {"Found": (table.found, style.ACCENT), "Missed": (table.positives - table.found, style.WARM)}
@@ -84,8 +85,6 @@ def segment_finds(result: Result, column: str, threshold: float | None = None) -
         for name, (counts, colour) in parts.items()
     ]
     notes = [f"{found:,} of {count:,}" for found, count in zip(table.found, table.positives, strict=True)]
-    layout = style.with_legend(list(parts), _height(table))
-    layout["legend"]["traceorder"] = "normal"
     rows = style.which_rows(result)
     return style.figure(
         [*bars, marks.ANCHOR_FOR_NOTES],
@@ -97,7 +96,7 @@ def segment_finds(result: Result, column: str, threshold: float | None = None) -
         yaxis=_segment_axis(table),
         barmode="stack",
         **marks.margin_notes(notes),
-        **layout,
+        **style.with_legend(list(parts), _height(table)),
     )
 
 

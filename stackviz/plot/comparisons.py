@@ -12,6 +12,8 @@ from stackviz.plot.style import Figure
 from stackviz.study.lessons import Finding
 
 LABEL_LINE = 32  # characters
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
+_SYMBOLS = (*_SHAPES, *(f"{shape}-open" for shape in _SHAPES))
 
 
 def compared_scores(comparison: Comparison) -> Figure:
@@ -83,6 +85,7 @@ def compared_costs(comparison: Comparison, time: Literal["fit", "predict"] = "fi
         hint = f"{label}<br>{metric.show(score)}, {seconds:.3g} s"
         marker = {"color": _colours(comparison)[place], "size": 12, "symbol": _SYMBOLS[place % len(_SYMBOLS)]}
         points.append(marks.dots([seconds], [score], [hint], **marker) | {"name": label, "cliponaxis": False})
+    noise = comparison.table.loc[comparison.reference, ["low", "high"]].dropna().tolist()  # must not fill the axis
     axis_title = "Seconds on one core" if time == "fit" else "Seconds on one core for 1,000 rows"
     return style.figure(
         points,
@@ -91,16 +94,9 @@ def compared_costs(comparison: Comparison, time: Literal["fit", "predict"] = "fi
         f"Toward the {'bottom' if metric.lower_is_better else 'top'} left is both better and quicker.",
         table=table,
         xaxis=style.seconds_axis(axis_title, table[f"{time}_seconds"]),
-        yaxis=style.score_axis(metric),
+        yaxis=style.score_axis(metric) | {"autorangeoptions": {"include": noise}},
         **style.with_legend(labels, 290),
     )
-
-
-_SYMBOLS = [
-    f"{shape}{fill}"
-    for fill in ("", "-open")
-    for shape in ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
-]
 
 
 def compared_folds(comparison: Comparison, name: str) -> Figure:

@@ -1,5 +1,6 @@
 """Ranking, calibration and the choice of a threshold. For classification."""
 
+import numpy as np
 import pandas as pd
 
 from stackviz.analysis.curves import CURVES
@@ -47,8 +48,7 @@ def _guides(result: Result, kind: str, rows: Rows) -> list[Layout]:
     """The line that a curve's reading speaks of."""
     if kind == "precision_recall":
         scorer = result.scorer(rows)
-        weights = pd.Series(1.0 if scorer.weights is None else scorer.weights, range(len(scorer.y)))
-        share = weights[scorer.y == result.positive].sum() / weights.sum()
+        share = float(np.average(scorer.y == result.positive, weights=scorer.weights))
         return [marks.guide([0, 1], [share, share])]
     return [marks.guide([0, 1], [0, 1])] if kind in ("roc", "gains", "calibration") else []
 
@@ -82,16 +82,14 @@ def threshold(decision: Decision) -> Figure:
             marks.line("Rows flagged", table.threshold, table.flagged, style.COOL),
         ]
         layout = {"yaxis": _axis("Share", table.recall)} | style.with_legend([one["name"] for one in lines])
-    label = {"text": f"Your threshold: {decision.value:.3f}", "x": decision.value, "yref": "paper", "y": 1}
-    label |= {"xanchor": "left" if decision.value < 0.6 else "right", "yanchor": "bottom", "showarrow": False}
     return style.figure(
         lines,
         title,
         "The stack, on the cross-validated rows",
-        f"A row is flagged when its probability reaches the threshold. The dotted line is the usual {USUAL}.",
+        "A row is flagged when its probability reaches the threshold. "
+        f"The solid upright line is yours, {decision.value:.3f}, and the dotted one is the usual {USUAL}.",
         table=table.set_index("threshold"),
         xaxis=style.number_axis("Threshold", range=[-0.01, 1.01], tickformat=".1f"),
         shapes=[style.upright(USUAL), style.upright(decision.value, dash="solid", colour=style.ACCENT)],
-        annotations=[label],
         **layout,
     )

@@ -20,10 +20,11 @@ from stackviz.plot.style import Figure, Trace
 
 MAX_LEARNERS = 16  # cards; of more learners, those with the least weight share the last one
 LEAST_SHARE = 0.005  # of the weight; a learner with less is drawn faint
+TITLE_LINE = 19  # characters that fit on a card beside its score
 HEADING = 24  # pixels above the cards
 
 # The left and right edges of each column of cards.
-ONE_LAYER = {"table": (0.3, 11), "learners": (15, 55), "meta": (72, 85.5), "stack": (87.5, 99.7)}
+ONE_LAYER = {"table": (0.3, 11), "learners": (14.5, 56), "meta": (71, 85), "stack": (86.7, 99.7)}
 TWO_LAYERS = {"table": (0.3, 10), "learners": (13, 51), "second": (57, 71), "meta": (75, 86), "stack": (88, 99.7)}
 
 
@@ -116,7 +117,9 @@ def _figure(
     second = stack.meta if isinstance(stack.meta, Stack) else None
     columns = TWO_LAYERS if second else ONE_LAYER
     n_slots = len(nodes) + int(stack.passthrough)
-    slot = float(np.clip(290 / n_slots, 26, 62))
+    node_titles = style.all_wrapped([node.title for node in nodes], TITLE_LINE - 2 if second else TITLE_LINE)
+    least_slot = 35 if any("<br>" in title for title in node_titles) else 26
+    slot = float(np.clip(290 / n_slots, least_slot, 62))
     height = max(n_slots * slot, 70 * len(second.learners) if second else 0, 200)
     middles = height / 2 + slot * (np.arange(n_slots) - (n_slots - 1) / 2)
 
@@ -128,12 +131,11 @@ def _figure(
     boxes = [table, *learners, meta, total]
     pairs = [*((table, card) for card in learners), (meta, total)]
     texts = [
-        Label(table.x, table.y, f"<b>{len(data):,}</b><br>rows<br><b>{data.features.shape[1]:,}</b><br>columns", 12),
+        Label(table.x, table.y, f"<b>{len(data):,}</b><br>rows<br><b>{data.features.shape[1]:,}</b><br>columns", 11),
         Label(meta.x, meta.y, _wrapped((second or stack).meta_title(data.task)), 12),
     ]
-    for node, card in zip(nodes, learners, strict=True):
-        title = style.short(node.title, 24 if second else 28)
-        texts.append(Label(card.left + 1.2, card.y, title, 12.5, "right"))
+    for node, title, card in zip(nodes, node_titles, learners, strict=True):
+        texts.append(Label(card.left + 1.2, card.y, title, 11 if "<br>" in title else 12.5, "right"))
         texts.append(Label(card.right - 1.2, card.y, f"<b>{node.score}</b>", 12.5, "left"))
     headings = [
         Label(table.x, table.y - 54, "Table", 12),
@@ -167,7 +169,7 @@ def _figure(
 
     score, word = outcome
     on_accent = [
-        Label(total.x, total.y - 8, f"<b>{score}</b>", min(19, 96 / len(score))),
+        Label(total.x, total.y - 8, f"<b>{score}</b>", min(19, 84 / len(score))),
         Label(total.x, total.y + 18, _wrapped(word), 11),
     ]
     traces = [
@@ -184,7 +186,7 @@ def _figure(
         "The stack",
         subtitle,
         reading,
-        int(height) + HEADING + 76,
+        int(height) + HEADING + 70,
         xaxis={"visible": False, "range": [0, 100], "fixedrange": True},
         yaxis={"visible": False, "range": [height + 4, -HEADING], "fixedrange": True},
         barmode="overlay",

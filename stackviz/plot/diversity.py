@@ -81,7 +81,9 @@ def pair_gains(result: Result) -> Figure:
     every_pair = result.pair_gains()
     pairs = every_pair.dropna()
     colours = style.colours(result.learners)
-    titles = dict(zip(result.learners, style.shortened(style.titles(result, result.learners), 34), strict=True))
+    titles = dict(
+        zip(result.learners, style.shortened(style.titles(result, result.learners), style.LEGEND_LABEL), strict=True)
+    )
     labels = [f"{titles[first]} + {titles[second]}" for first, second in pairs[["first", "second"]].to_numpy()]
     hints = [f"{label}<br>Gain {metric.number(gain, True)}" for label, gain in zip(labels, pairs.gain, strict=True)]
     correlations = pairs.correlation.to_numpy(dtype=float)

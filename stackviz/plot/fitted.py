@@ -8,6 +8,7 @@ from stackviz.plot import marks, style
 from stackviz.plot.style import Figure, Layout, Trace
 from stackviz.study.inspection import FittedCurves, Regions
 
+_FEW_TICKS = {"nticks": 4, "tickangle": 0}
 _LOW_TO_HIGH = [[0, style.COOL], [0.5, "#B9B4A8"], [1, style.WARM]]
 
 
@@ -22,7 +23,7 @@ def regions(found: Regions) -> Figure:
     """
     *learners, stack = found.decided
     names = [stack, *learners]
-    panels = marks.Panels([found.titles[name] for name in names], _axis(found.x), _axis(found.y))
+    panels = marks.Panels([found.titles[name] for name in names], _axis(found.x, 40) | _FEW_TICKS, _axis(found.y, 24))
     if found.classes:
         colours = style.class_colours(len(found.classes))
         scale = [[edge / len(colours), colour] for code, colour in enumerate(colours) for edge in (code, code + 1)]
@@ -73,16 +74,15 @@ def fitted_curves(found: FittedCurves) -> Figure:
         f"Trained on this column alone; {len(found.points):,} training rows shown",
         "Each line is a prediction, and each dot is a row. Different shapes give a stack more to work with.",
         table=curves.rename(columns=found.titles),
-        xaxis=_axis(curves.index.to_series()),
+        xaxis=_axis(curves.index.to_series(), style.TITLE_LENGTH),
         yaxis=style.number_axis(found.predicted),
         **style.with_legend([line["name"] for line in lines], 380),
     )
 
 
-def _axis(grid: pd.Series) -> Layout:
-    return style.number_axis("", range=grid.iloc[[0, -1]].tolist(), showgrid=False) | {
-        "title": {"text": style.short(grid.name, 24)}
-    }
+def _axis(grid: pd.Series, title_length: int) -> Layout:
+    title = {"text": style.short(grid.name, title_length)}
+    return {"title": title, "range": grid.iloc[[0, -1]].tolist(), "showgrid": False, "zeroline": False}
 
 
 def _colour_bar(scale: list[list[object]], low: float, high: float) -> Trace:

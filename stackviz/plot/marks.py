@@ -51,7 +51,7 @@ def cloud(x: Any, y: Any, colour: Any = style.MUTED, size: float = 5, **marker: 
 
 def line(name: str, x: Any, y: Any, colour: str, width: float = 2.5, **more: Any) -> Trace:
     """A line with its name in the legend."""
-    trace = {"name": style.short(name, 34), "x": np.asarray(x), "y": np.asarray(y), "mode": "lines"}
+    trace = {"name": style.short(name, style.LEGEND_LABEL), "x": np.asarray(x), "y": np.asarray(y), "mode": "lines"}
     return trace | {"line": {"color": colour, "width": width}} | more
 
 
@@ -65,12 +65,17 @@ def intervals(names: Sequence[object], values: Floats, colours: Sequence[str], s
     bars: dict[str, Trace] = {}
     hints = []
     for row, (name, colour, (value, low, high)) in enumerate(zip(names, colours, values.tolist(), strict=True)):
-        pen = {"color": style.faded(colour, 0.6), "width": 3}
-        bar = bars.setdefault(colour, {"x": [], "y": [], "mode": "lines", "line": pen, "hoverinfo": "skip"})
+        bar = bars.setdefault(colour, _bar(colour))
         bar["x"] += [low, high, None]
         bar["y"] += [row, row, None]
         hints.append(f"{style.text(name)}<br>{show(value)} ({show(low)} to {show(high)})")
     return [*bars.values(), dots(values[:, 0], range(len(names)), hints, color=list(colours), size=12)]
+
+
+def _bar(colour: str) -> Trace:
+    """An empty line. Its ends have unseen markers, for which Plotly leaves room inside the axis."""
+    pen = {"color": style.faded(colour, 0.6), "width": 3}
+    return {"x": [], "y": [], "mode": "lines+markers", "line": pen, "marker": {"opacity": 0}, "hoverinfo": "skip"}
 
 
 def fold_dots(table: pd.DataFrame, colours: Sequence[str], show: Show) -> Trace:
@@ -151,7 +156,6 @@ def matrix(
         "xaxis": column_axis(list(table.columns), table.columns.name or ""),
         "yaxis": style.top_down(list(table.index), table.index.name or "", n_lines=2 if len(table) <= 15 else 1),
         "hoverdistance": -1,
-        "clickmode": "event",
     }
     if is_crowded:
         layout["xaxis"]["tickfont"] = layout["yaxis"]["tickfont"] = {"size": 10}
@@ -185,7 +189,7 @@ class Panels:
 
     Args:
         names: The panels' headings.
-        x: Each panel's horizontal axis. Only the lowest panels label it.
+        x: Each panel's horizontal axis. The lowest panels label it, and one of those has its title.
         y: Each panel's vertical axis. Only the leftmost label it.
         each: The height of a panel, in pixels.
     """
@@ -193,16 +197,19 @@ class Panels:
     def __init__(self, names: Sequence[str], x: Mapping[str, Any], y: Mapping[str, Any], each: int = 200) -> None:
         n_across = 2 if len(names) == 4 else min(len(names), MAX_PANELS_ACROSS)
         n_down = ceil(len(names) / n_across)
+        titled = len(names) - 2 if len(names) % n_across == 0 and n_across == 3 else len(names) - 1
         unlabelled = {"showticklabels": False, "title": None}
         self.layout: Layout = {"annotations": [], "height": 130 + each * n_down}
-        for place, heading in enumerate(style.all_wrapped(names, 66 // n_across)):
+        for place, heading in enumerate(style.all_wrapped(names, 54 // n_across)):
             row, column = divmod(place, n_across)
             number = self._number(place)
             left = column / n_across
             top = 1 - (row + 0.17) / n_down
-            across = {"domain": [left, left + 0.93 / n_across], "anchor": f"y{number}"}
+            across: Layout = {"domain": [left, left + 0.93 / n_across], "anchor": f"y{number}"}
             up = {"domain": [max(0, top - 0.8 / n_down), top], "anchor": f"x{number}"}
             is_lowest = place + n_across >= len(names)
+            if place != titled:
+                across["title"] = None
             self.layout[f"xaxis{number}"] = {**x, **across, **({} if is_lowest else unlabelled)}
             self.layout[f"yaxis{number}"] = {**y, **up, **({} if column == 0 else unlabelled)}
             corner = {"x": left, "y": top, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}

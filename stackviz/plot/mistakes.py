@@ -46,7 +46,7 @@ def confusion(result: Result, name: str = STACK, rows: Rows = "cv", shares: bool
         "Confusion matrix",
         f"{subtitle}, as shares of each true class" if shares else subtitle,
         "The diagonal is right, and orange cells are mistakes. Stronger colour is a larger share of the true class.",
-        marks.matrix_height(max(len(table), len(result.learners))),
+        marks.matrix_height(len(table)),
         table,
         **layout,
     )

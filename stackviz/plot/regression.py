@@ -10,12 +10,15 @@ from stackviz.plot import marks, style
 from stackviz.plot.style import Figure, Layout, Trace
 
 MAX_DOTS = 2500  # more rows are counted in cells
-N_CELLS = 64  # along each axis
+MIN_CELLS = 20  # along each axis
+MAX_CELLS = 64
 SKEW = 12  # a positive target whose top lies this many times as far from its median as its bottom gets log axes
 
 
-def predicted_actual(result: Result, name: str = STACK, rows: Rows = "cv") -> Figure:
-    """Each row's actual value against its prediction. Many rows are drawn as a density, with none left out.
+def predicted_actual(result: Result, name: str = STACK, rows: Rows = "cv", counted: bool = False) -> Figure:
+    """Each row's actual value against its prediction.
+
+    Many rows are counted in cells, with none left out. With `counted` few are too, so the chart shows no single row.
 
     >>> import stackviz as sv
     >>> result = sv.Study(sv.load("diabetes"), folds=3).run(sv.Stack(["linear", "knn"]))
@@ -23,6 +26,7 @@ def predicted_actual(result: Result, name: str = STACK, rows: Rows = "cv") -> Fi
     ['actual', 'predicted', 'residual']
     """
     table = result.residuals(name, rows)
+    counted = counted or len(table) > MAX_DOTS
     both = table[["actual", "predicted"]].to_numpy()
     is_log = _is_skewed(table.actual) and both.min() > 0
     ends = [float(both.min()), float(both.max())]
@@ -31,10 +35,10 @@ def predicted_actual(result: Result, name: str = STACK, rows: Rows = "cv") -> Fi
     diagonal = marks.line("Perfect", ends, ends, style.MUTED, hoverinfo="skip")
     diagonal["line"] |= {"width": 1.5, "dash": "dot"}
     return style.figure(
-        [_rows(table.predicted, table.actual, colour, is_log), diagonal],
+        [_rows(table.predicted, table.actual, colour, counted, is_log), diagonal],
         "Predicted against actual",
         f"{result.titles[name]}, on {style.which_rows(result, rows)}" + ("; log scales" if is_log else ""),
-        f"{_what_a_mark_is(table)} On the dotted line the prediction is exact; above it, the prediction is too low.",
+        f"{_what_a_mark_is(counted)} On the dotted line the prediction is exact; above it, the prediction is too low.",
         380,
         table,
         xaxis=style.number_axis(f"Predicted {result.data.target}", **axis),
@@ -42,8 +46,10 @@ def predicted_actual(result: Result, name: str = STACK, rows: Rows = "cv") -> Fi
     )
 
 
-def residuals(result: Result, name: str = STACK, rows: Rows = "cv") -> Figure:
+def residuals(result: Result, name: str = STACK, rows: Rows = "cv", counted: bool = False) -> Figure:
     """Each row's residual against its prediction, with the median and the middle 90% along the way.
+
+    `counted` is as in `predicted_actual`.
 
     >>> import stackviz as sv
     >>> result = sv.Study(sv.load("diabetes"), folds=3).run(sv.Stack(["linear", "knn"]))
@@ -51,11 +57,12 @@ def residuals(result: Result, name: str = STACK, rows: Rows = "cv") -> Figure:
     'Residuals'
     """
     table = result.residuals(name, rows)
+    counted = counted or len(table) > MAX_DOTS
     bands = result.residual_bands(name, rows)
     colour = style.colours([*result.learners, name])[name]
-    edge = {"line": {"color": colour, "width": 1.5, "dash": "dash"}, "hoverinfo": "skip"}
+    edge: Trace = {"line": {"color": colour, "width": 1.5, "dash": "dash"}, "hoverinfo": "skip"}
     traces = [
-        _rows(table.predicted, table.residual, style.MUTED),
+        _rows(table.predicted, table.residual, style.MUTED, counted),
         marks.line("5% are lower", bands.predicted, bands.p05, colour, **edge),
         marks.line("5% are higher", bands.predicted, bands.p95, colour, **edge),
         marks.line("Median", bands.predicted, bands["median"], colour, 3),
@@ -65,7 +72,7 @@ def residuals(result: Result, name: str = STACK, rows: Rows = "cv") -> Figure:
         traces if len(bands) > 1 else traces[:1],
         "Residuals",
         f"{result.titles[name]}, on {style.which_rows(result, rows)}",
-        style.sentences(_what_a_mark_is(table), lines if len(bands) > 1 else "Near zero is good."),
+        style.sentences(_what_a_mark_is(counted), lines if len(bands) > 1 else "Near zero is good."),
         380,
         table,
         xaxis=style.number_axis(f"Predicted {result.data.target}"),
@@ -107,17 +114,20 @@ def coverage(result: Result) -> Figure:
     )
 
 
-def _rows(x: pd.Series, y: pd.Series, colour: str, is_log: bool = False) -> Trace:
-    """A dot for each row or, of many rows, cells shaded by the logarithm of their count, so that a lone row shows."""
-    if len(x) <= MAX_DOTS:
+def _rows(x: pd.Series, y: pd.Series, colour: str, counted: bool, is_log: bool = False) -> Trace:
+    """A dot for each row or, if `counted`, cells shaded by the logarithm of their count, so that a lone row shows."""
+    if not counted:
         hover = f"{x.name} %{{x:,.6~r}}<br>{y.name} %{{y:,.6~r}}<extra></extra>"
         return marks.cloud(x, y, colour, 6) | {"hoverinfo": None, "hovertemplate": hover}
+    n_cells = int(np.clip(np.sqrt(len(x)), MIN_CELLS, MAX_CELLS))
     spaced = np.geomspace if is_log else np.linspace
-    edges = [spaced(own.min(), own.max() if own.max() > own.min() else own.min() + 1, N_CELLS + 1) for own in (x, y)]
+    edges = [spaced(own.min(), own.max() if own.max() > own.min() else own.min() + 1, n_cells + 1) for own in (x, y)]
     counts = np.histogram2d(x, y, edges)[0].T.astype(np.int32)
     shade = np.log(np.where(counts > 0, counts, np.nan), dtype=np.float32)
     scale = [[0, style.faded(colour, 0.22)], [1, style.faded(colour, 1)]]
     return marks.cells(shade, scale, (0, max(1, np.log(counts.max()))), x=edges[0], y=edges[1], z=shade) | {
+        "xgap": 0,
+        "ygap": 0,
         "customdata": counts,
         "hoverinfo": None,
         "hoverongaps": False,
@@ -125,8 +135,8 @@ def _rows(x: pd.Series, y: pd.Series, colour: str, is_log: bool = False) -> Trac
     }
 
 
-def _what_a_mark_is(table: pd.DataFrame) -> str:
-    return "Each dot is a row." if len(table) <= MAX_DOTS else "Stronger colour is more rows."
+def _what_a_mark_is(counted: bool) -> str:
+    return "Stronger colour is more rows." if counted else "Each dot is a row."
 
 
 def _is_skewed(values: pd.Series) -> bool:

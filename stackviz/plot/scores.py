@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.result import Result
-from stackviz.learners.stack import RIVAL, STACK
+from stackviz.learners.stack import RIVAL
 from stackviz.plot import marks, style
-from stackviz.plot.style import Figure, Layout
+from stackviz.plot.style import Figure
 
 PICKING = "Picking like this"
-_ANCHOR_FOR_BASELINE = {"x": [None], "y": [None], "xaxis": "x2", "hoverinfo": "skip"}  # an axis needs a trace
 
 
 def fold_scores(result: Result, metric: str | None = None) -> Figure:
@@ -44,62 +42,41 @@ def fold_scores(result: Result, metric: str | None = None) -> Figure:
 
     scores = pd.DataFrame(intervals, pd.Index(labels, name="model"), ["score", "low", "high"])
     table = scores.join(by_fold.T.rename(columns=lambda fold: f"fold {fold + 1}"))
-    layout = _with_baseline(result, table.min().min(), table.max().max())
-    layout["shapes"].append(marks.row_band(len(labels) - 1))
+    baseline = result.baseline()
+    is_baseline_drawn = _is_near(baseline, table.min().min(), table.max().max())
+    axis = style.score_axis(result.metric) | {"nticks": 6, "tickangle": 0}
+    shapes = [marks.row_band(len(labels) - 1)]
+    if is_baseline_drawn:
+        shapes.append(style.upright(baseline))
+        room = (table.max().max() - table.min().min()) / 20
+        axis["autorangeoptions"] = {"include": [baseline - room, baseline + room]}
+    guess = f"{style.capitalised(result.baseline_title())} scores {show(baseline)}"
     notes = [show(score) for score in scores.score]
     notes[-1] = f"<b>{notes[-1]}</b>"
     n_undefined = int(by_fold.isna().all(axis=1).sum())
     return style.figure(
-        [
-            folds,
-            *marks.intervals(labels, scores.to_numpy(), colours, show),
-            marks.ANCHOR_FOR_NOTES,
-            _ANCHOR_FOR_BASELINE,
-        ],
+        [folds, *marks.intervals(labels, scores.to_numpy(), colours, show), marks.ANCHOR_FOR_NOTES],
         f"{result.metric.title} by fold",
         f"{style.which_rows(result)} in {len(by_fold)} {'fold' if len(by_fold) == 1 else 'folds'}",
         style.sentences(
             "Small dots are folds. The large dot is the score on all rows, and the bar is its interval.",
-            f"The dotted line is {result.baseline_title()}." if np.isfinite(result.baseline()) else "",
+            f"{guess} (the dotted line)." if is_baseline_drawn else f"{guess}.",
             f"{result.metric.title} is undefined in {n_undefined} of the folds." if n_undefined else "",
             verdict.picked_text,
             verdict.hindsight,
         ),
         style.rows_height(len(labels)),
         table,
-        yaxis=style.top_down(labels) | {"anchor": "free", "position": 0},
+        xaxis=axis,
+        yaxis=style.top_down(labels),
+        shapes=shapes,
         **marks.margin_notes(notes),
-        **layout,
     )
 
 
-def _with_baseline(result: Result, low: float, high: float) -> Layout:
-    """The line of a constant guess. One that lies far off gets its own scrap of axis, lest it squeeze the scores."""
-    baseline = result.baseline()
-    main = style.score_axis(result.metric) | {"nticks": 5, "tickangle": 0}
-    hidden = {"visible": False, "overlaying": "x"}
-    if np.isnan(baseline):
-        return {"xaxis": main, "xaxis2": hidden, "shapes": []}
-    if max(low - baseline, baseline - high) <= (high - low) / 2:
-        room = (high - low) / 12 or 0.01
-        main["autorangeoptions"] = {"include": [baseline - room, baseline + room]}
-        return {"xaxis": main, "xaxis2": hidden, "shapes": [style.upright(baseline)]}
-
-    is_left = baseline < low
-    main["domain"] = [0.22, 1] if is_left else [0, 0.78]
-    scrap = {
-        "domain": [0, 0.1] if is_left else [0.9, 1],
-        "range": [baseline - 1 - abs(baseline), baseline + 1 + abs(baseline)],
-        "anchor": "y",
-        "tickvals": [baseline],
-        "ticktext": [result.metric.show(baseline)],
-        "tickangle": 0,
-        "showgrid": False,
-        "zeroline": False,
-    }
-    gap = {"text": "//", "xref": "paper", "x": 0.16 if is_left else 0.84, "yref": "paper", "y": 0}
-    gap |= {"xanchor": "center", "yanchor": "middle", "showarrow": False}
-    return {"xaxis": main, "xaxis2": scrap, "shapes": [style.upright(baseline, "x2")], "annotations": [gap]}
+def _is_near(value: float, low: float, high: float) -> bool:
+    """Whether a value can share an axis with a range, and not squeeze it."""
+    return bool(max(low - value, value - high) <= (high - low) / 2)
 
 
 def folds_so_far(scores: Mapping[tuple[str, int], float], learners: list[str], metric: str = "accuracy") -> Figure:
@@ -151,7 +128,7 @@ def differences(result: Result) -> Figure:
             "A bar is an interval. One wholly right of zero is a proven gain; the shading is too small to matter.",
             _picks(result),
             "It is recalibrated, as the stack is." if metric.rewards_calibration else "",
-            f"The gain of the {STACK} is optimistic, since it was picked by its score." if result.picked else "",
+            "The gain of the stack is optimistic, since it was picked by its score." if result.picked else "",
         ),
         style.rows_height(len(table)),
         table,

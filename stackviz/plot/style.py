@@ -54,11 +54,20 @@ PALETTE = tuple(dict.fromkeys(LEARNER_COLOURS.values()))
 LONGEST_LABEL = 22  # characters
 ROW_LABEL = 25  # characters on each of the two lines of a row's label
 MAX_TICKS = 40
-TITLE_LENGTH = 56
-SUBTITLE_LINE = 80
-LINE_HEIGHT = 16  # pixels
+TITLE_LENGTH = 54
+SUBTITLE_LINE = 76
+LEGEND_LABEL = 31
+LEGEND_WIDTH = 510  # pixels, as are the next two
+LINE_HEIGHT = 16
+TITLE_BASELINE = 22
 
-_AXIS = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
+_AXIS = {
+    "gridcolor": FAINT,
+    "zeroline": False,
+    "automargin": True,
+    "ticks": "",
+    "title": {"standoff": 8, "font": {"size": 13}},
+}
 _TEMPLATE = {"layout": {"font": {"family": "sans-serif", "size": 13}, "xaxis": _AXIS, "yaxis": _AXIS}}
 
 
@@ -102,6 +111,7 @@ def figure(
     """
     subtitle = wrapped(rows, SUBTITLE_LINE)
     second_line = LINE_HEIGHT if "<br>" in subtitle else 0
+    height += second_line
     shared = {
         "template": _TEMPLATE,
         "title": {
@@ -110,13 +120,13 @@ def figure(
             "font": {"size": 16, "weight": 600},
             "x": 0,
             "xanchor": "left",
-            "y": 1,
-            "yanchor": "top",
-            "pad": {"t": 8, "l": 2},
+            "y": 1 - TITLE_BASELINE / height,
+            "yanchor": "bottom",
+            "pad": {"l": 2},
         },
         "meta": {"reading": reading},
-        "height": height + second_line,
-        "margin": {"l": 8, "r": 12, "t": 64 + second_line, "b": 8},
+        "height": height,
+        "margin": {"l": 8, "r": 12, "t": 58 + second_line, "b": 8},
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
         "showlegend": False,
@@ -278,16 +288,21 @@ def upright(x: float, axis: str = "x", dash: str = "dot", colour: str = MUTED) -
 
 def rows_height(n_rows: int) -> int:
     """The height of a chart whose rows may have labels of two lines."""
-    return max(250, 120 + 31 * n_rows)
+    return max(230, 108 + 30 * n_rows)
 
 
 def with_legend(names: Sequence[str], height: int = 340) -> Layout:
     """A legend of these names below a chart, and the height that leaves room for it."""
-    legend = {"orientation": "h", "yref": "container", "y": 0, "xref": "container", "x": 0, "font": {"size": 12}}
-    widths = [52 + 6 * len(name) for name in names]
-    n_lines = 1 if sum(widths) < 510 else ceil(len(names) / max(1, 510 // max(widths)))
-    legend_height = 14 + 20 * n_lines
-    return {"showlegend": True, "legend": legend | {"maxheight": legend_height + 40}, "height": height + legend_height}
+    legend: Layout = {"orientation": "h", "xref": "container", "x": 0, "yref": "container", "y": 0}
+    widths = [50 + 6.3 * len(name) for name in names]
+    n_lines = 1
+    if sum(widths) > LEGEND_WIDTH:
+        n_across = max(1, int(LEGEND_WIDTH // max(widths)))
+        n_lines = ceil(len(names) / n_across)
+        legend |= {"entrywidthmode": "fraction", "entrywidth": 0.98 / n_across}
+    legend_height = 12 + 20 * n_lines
+    legend |= {"font": {"size": 12}, "traceorder": "normal", "maxheight": legend_height + 40}
+    return {"showlegend": True, "legend": legend, "height": height + legend_height}
 
 
 # Colours

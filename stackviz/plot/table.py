@@ -30,20 +30,19 @@ def target(data: Dataset) -> Figure:
     low, median, high = (_number(value) for value in np.quantile(data.y, [0, 0.5, 1]))
     bars = {
         "type": "bar",
+        "x": counts.index.tolist(),
         "y": counts.tolist(),
         "marker": {"color": style.faded(style.ACCENT, 0.8)},
-        "hovertext": [f"Near {label}: {count:,}" for label, count in counts.items()],
+        "hovertext": [f"Rows near {_number(middle)}: {count:,}" for middle, count in counts.items()],
         "hoverinfo": "text",
     }
-    axis = style.label_axis(counts.index, data.target, tickangle=0)
-    step = -(-sum(len(label) + 3 for label in counts.index) // 60)
     return style.figure(
         [bars],
         f"Distribution of {data.target}",
         f"All {len(data):,} rows",
         f"It runs from {low} to {high}, and its median is {median}.",
         table=counts.rename_axis(data.target).to_frame("rows"),
-        xaxis=axis | {"tickvals": axis["tickvals"][::step], "ticktext": axis["ticktext"][::step]},
+        xaxis=style.number_axis(data.target, showgrid=False),
         yaxis=style.number_axis("Rows"),
         bargap=0.06,
     )
@@ -106,8 +105,6 @@ def _by_class(data: Dataset, name: str) -> Figure:
         {"type": "bar", "y": counts.tolist(), "name": label, "marker": {"color": colour}}
         for label, counts, colour in zip(labels, shown.to_numpy().T, style.class_colours(len(labels)), strict=True)
     ]
-    layout = style.with_legend(labels)
-    layout["legend"]["traceorder"] = "normal"
     mix = "A column is useful where the mix of colours changes from left to right."
     return style.figure(
         bars,
@@ -119,7 +116,7 @@ def _by_class(data: Dataset, name: str) -> Figure:
         yaxis=style.number_axis("Rows"),
         barmode="stack",
         bargap=0.08,
-        **layout,
+        **style.with_legend(labels),
     )
 
 

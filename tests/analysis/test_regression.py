@@ -110,7 +110,7 @@ def test_comparing(study, result, held_out):
 
 
 def test_the_profile_counts_by_ranges_of_the_target(study):
-    assert target_counts(study.data).tolist() == np.histogram(study.data.y, 16)[0].tolist()
+    assert target_counts(study.data).tolist() == np.histogram(study.data.y, 30)[0].tolist()
     table = distribution(study.data, "x0")
     assert table.sum().tolist() == [100] * 4
     assert (table.iloc[0].argmax(), table.iloc[-1].argmax()) == (0, 3)

@@ -30,5 +30,10 @@ def test_the_report_draws_offline_and_users_text_stays_text(new_page, tmp_path):
     assert [url for url in requests if not url.startswith("data:")] == []
     assert errors == []
     with page.expect_download() as download:
-        page.get_by_role("link", name="CSV").first.click()
-    assert pd.read_csv(download.value.path(), index_col=0).index.tolist() == result.names
+        page.locator("h3").get_by_role("link", name="CSV").first.click()
+    assert pd.read_csv(download.value.path(), index_col=0).index.tolist() == [
+        IMAGE,
+        LINK,
+        "Best learner of each fold",
+        "Stack",
+    ]

@@ -103,7 +103,7 @@ def test_settings_that_name_a_learner_open_without_it_and_say_why_they_cannot_ru
 def test_the_exported_script_runs_once_the_plugin_is_loaded(plugin, capsys):
     load_plugin(plugin)
     text = script(Spec(data="moons", stack=sv.Stack([sv.Learner("fixed", share=0.4), "lda"])))
-    assert "Import the file that registers" in text
+    assert f"import {plugin.stem}  #" in text
     exec(text, {})
     assert "fixed" in capsys.readouterr().out
 

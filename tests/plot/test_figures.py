@@ -31,11 +31,11 @@ def held_out(result):
     return result.data.frame.y[folds >= 0], result.probabilities("stack")[folds >= 0], folds[folds >= 0]
 
 
-def test_fold_scores_are_plotted_beside_the_majority_line(result):
+def test_fold_scores_are_plotted_with_the_score_of_guessing(result):
     truth, said, folds = held_out(result)
     figure = sv.plot.fold_scores(result)
     assert figure.data[0].x[-5:] == pytest.approx((said.idxmax(axis=1) == truth).groupby(folds).mean().tolist())
-    assert figure.layout.shapes[0].x0 == pytest.approx(truth.value_counts(normalize=True).max())
+    assert f"commonest class scores {truth.value_counts(normalize=True).max():.1%}" in figure.reading
 
 
 def test_confusion_has_true_classes_down_and_predicted_across(result):
