@@ -17,6 +17,8 @@ ROWS: dict[str, Row] = {
     "busy": speed.busy,
     "dashboard": dashboard.dashboard,
     "autogluon": automl.autogluon,
+    "autogluon-best": automl.autogluon_best,
+    "find": automl.find,
     "default": default_stack.against_release,
     "forest": scale.forest,
     "growth": scale.growth,

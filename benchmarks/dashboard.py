@@ -48,9 +48,9 @@ def dashboard(bench: Bench) -> Figures:
         rounds = [[_visit(browser, command) for command in (OURS, BARE)] for _ in range(bench.repeats)]
     ours, bare = (Visit(*map(median, zip(*visits, strict=True))) for visits in zip(*rounds, strict=True))
     for measure, own, peer, must, goal in (
-        ("Click to repainted charts, no new fit", ours.click, bare.click, 3, 1.5),
+        ("Click to repainted charts, no new fit", ours.click, bare.click, 1.8, 1.3),
         ("Launch to first paint", ours.first_paint, bare.first_paint, 1.5, 1.2),
-        ("Launch to first result, empty workspace", ours.first_result, bare.first_paint, 4, 2),
+        ("Launch to first result, empty workspace", ours.first_result, bare.first_paint, 3, 2),
     ):
         detail = f"{own:.2f} s against {peer:.2f} s for a bare page"
         yield Figure(measure, own / peer, detail=detail, must=must, goal=goal, at_most=True)

@@ -82,9 +82,14 @@ def _queue(study: BaseStudy, start: Sequence[Learner]) -> Iterator[Learner]:
     seen: list[Learner] = []
     candidates = islice(portfolio.candidates(study.data.task), MAX_CANDIDATES)
     for learner in chain(start, study.default_stack.learners, candidates):
-        if not any(learner.label == other.label or learner.but(name=other.name) == other for other in seen):
-            seen.append(learner)
-            yield learner.but(name=learner.label)
+        if any(learner.but(name=other.name) == other for other in seen):
+            continue
+        name = learner.label
+        if any(name == other.label for other in seen):  # the default stack has this family, with settings of its own
+            name = f"{name}_usual_settings"
+        if all(name != other.label for other in seen):
+            seen.append(learner.but(name=name))
+            yield seen[-1]
 
 
 def _fitted(study: BaseStudy, learner: Learner, most_seconds: float, progress: Progress) -> bool:

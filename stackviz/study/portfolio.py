@@ -15,23 +15,56 @@ from stackviz.learners.stack import Learner
 from stackviz.settings import Setting
 from stackviz.task import Task
 
-PROMISING = ("boosting", "mlp", "extra_trees", "kernel_ridge", "svm", "forest", "lightgbm", "catboost", "knn")
+# For each task, the learners that add most to the default stack for their time. benchmarks/portfolio.py finds them.
+PORTFOLIOS: dict[str, tuple[str, ...]] = {
+    "classification": (
+        "tree",
+        "extra_trees_all_columns",
+        "knn",
+        "lda_strong_shrinkage",
+        "kernel_ridge_plain_distances",
+        "extra_trees",
+        "knn_many_neighbours",
+        "knn_few_neighbours",
+        "kernel_ridge_exponential",
+        "boosting_shallow_trees",
+        "mlp_two_layers",
+        "bagging",
+    ),
+    "regression": (
+        "svm",
+        "boosting_deep_trees",
+        "kernel_ridge_exponential",
+        "lasso",
+        "knn_many_neighbours",
+        "extra_trees",
+        "mlp_two_layers",
+        "kernel_ridge",
+        "linear",
+        "tree",
+        "adaboost",
+        "forest",
+    ),
+}
+DRAWN_FAMILIES = ("boosting", "mlp", "extra_trees", "svm", "lightgbm", "catboost")
 SPREAD = 4  # a drawn setting lies within this factor of its default
 
 
 def candidates(task: Task) -> Iterator[Learner]:
-    """The promising learners, their tuned variants, the rest of the catalogue, then drawn variants without end."""
-    catalogue = catalogue_for(task)
-    available = installed(task)
-    promising = [catalogue[key] for key in PROMISING if key in available]
-    others = [catalogue[key] for key in available if key not in PROMISING]
-    for entries in (promising, others):
-        yield from (Learner(entry.key) for entry in entries)
-        for row in zip_longest(*map(_variants, entries)):
-            yield from filter(None, row)
+    """The task's portfolio, the rest of the catalogue with its variants, then drawn variants without end."""
+    named = {learner.label: learner for learner in named_candidates(task)}
+    yield from (named.pop(name) for name in PORTFOLIOS[task.name])
+    yield from named.values()
     rng = np.random.default_rng(0)
-    for entry in cycle(promising):
-        yield _drawn(entry, rng)
+    for key in cycle([key for key in DRAWN_FAMILIES if key in installed(task)]):
+        yield _drawn(catalogue_for(task)[key], rng)
+
+
+def named_candidates(task: Task) -> list[Learner]:
+    """Every learner that can run here, then each one's first variant, each one's second, and so on."""
+    entries = [catalogue_for(task)[key] for key in installed(task)]
+    variants = [learner for row in zip_longest(*map(_variants, entries)) for learner in row if learner]
+    return [*(Learner(entry.key) for entry in entries), *variants]
 
 
 def _variants(entry: Entry) -> list[Learner]:
