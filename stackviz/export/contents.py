@@ -157,6 +157,7 @@ def _errors(result: Result) -> list[Block]:
         Chart(plot.predicted_actual(result, counted=True), lists_rows=True),
         Chart(plot.residuals(result, counted=True), lists_rows=True),
         Chart(plot.coverage(result)),
+        Chart(plot.target(result.data)),
     ]
 
 

@@ -141,16 +141,22 @@ def matrix(
     values = table.to_numpy(dtype=float)
     n_across = table.shape[1]
     is_crowded = n_across > MAX_WRITTEN
-    # A heatmap takes no clicks, so an invisible dot in each cell does, and carries the cell's number.
+    # A heatmap takes no clicks, so an invisible dot in each cell does.
     rows, columns = np.nonzero(np.nan_to_num(values) if values.size > MAX_CLICKABLE else np.ones(values.shape))
     down = [style.text(label) for label in table.index]
     across = [style.text(label) for label in table.columns]
     hints = [hint(down[row], across[column], values[row, column]) for row, column in zip(rows, columns, strict=True)]
     written = ["" if is_crowded and (not value or n_across > 30) else show(value) for value in values[rows, columns]]
-    overlay = dots(columns, rows, hints, opacity=0, size=10) | {
-        "mode": "markers+text",
+    targets = dots(columns, rows, hints, color=style.ACCENT, opacity=0, size=10)
+    targets["selected"] = {"marker": {"opacity": 0.35, "size": 20 if n_across > 9 else 32}}
+    numbers = {
+        "x": targets["x"],
+        "y": targets["y"],
+        "mode": "text",
         "text": written,
         "textfont": {"size": _cell_font_size(n_across)},
+        "hoverinfo": "skip",
+        "selected": {"textfont": {"color": style.ACCENT}},  # without one, a click makes Plotly fade the numbers
     }
     layout: Layout = {
         "xaxis": column_axis(list(table.columns), table.columns.name or ""),
@@ -159,7 +165,7 @@ def matrix(
     }
     if is_crowded:
         layout["xaxis"]["tickfont"] = layout["yaxis"]["tickfont"] = {"size": 10}
-    return [cells(shade, scale, limits), overlay], layout
+    return [cells(shade, scale, limits), targets, numbers], layout
 
 
 def column_axis(labels: Sequence[object], title: str = "") -> Layout:

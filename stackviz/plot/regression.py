@@ -27,9 +27,9 @@ def predicted_actual(result: Result, name: str = STACK, rows: Rows = "cv", count
     """
     table = result.residuals(name, rows)
     counted = counted or len(table) > MAX_DOTS
-    both = table[["actual", "predicted"]].to_numpy()
-    is_log = _is_skewed(table.actual) and both.min() > 0
-    ends = [float(both.min()), float(both.max())]
+    is_log = _is_skewed(table.actual) and table.predicted.min() > 0
+    ends = [table.predicted.min(), table.predicted.max()]
+    ends = np.clip(ends, table.actual.min(), table.actual.max()).tolist()  # a wild prediction stretches one axis only
     axis = _log_axis() if is_log else {}
     colour = style.colours([*result.learners, name])[name]
     diagonal = marks.line("Perfect", ends, ends, style.MUTED, hoverinfo="skip")
