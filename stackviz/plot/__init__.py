@@ -20,7 +20,7 @@ from stackviz.plot.fitted import fitted_curves, regions
 from stackviz.plot.mistakes import confusion, confusions, mistake_map
 from stackviz.plot.one_row import arithmetic, trace
 from stackviz.plot.regression import coverage, predicted_actual, residuals
-from stackviz.plot.scores import differences, fold_scores, folds_so_far
+from stackviz.plot.scores import differences, fold_scores
 from stackviz.plot.searches import search, sweep
 from stackviz.plot.table import class_balance, column, target
 
@@ -45,7 +45,6 @@ __all__ = [
     "finding",
     "fitted_curves",
     "fold_scores",
-    "folds_so_far",
     "importance",
     "mistake_map",
     "pair_gains",

@@ -33,7 +33,7 @@ def segments(result: Result, column: str) -> Figure:
         [style.ACCENT] * len(table),
         lambda gain: metric.number(gain / scale, signed=True),
     )
-    narrow = {"nticks": 4, "tickangle": 0}
+    narrow = {"nticks": 5, "tickangle": 0}
     gain_title = {"title": {"text": "Gain (points)" if metric.is_percent else "Gain"}}
     return style.figure(
         [*scores, *(trace | {"xaxis": "x2", "showlegend": False} for trace in gains)],

@@ -1,11 +1,9 @@
 """How well each learner and the stack do."""
 
 from collections import Counter
-from collections.abc import Mapping
 
 import pandas as pd
 
-from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import RIVAL
 from stackviz.plot import marks, style
@@ -78,27 +76,6 @@ def fold_scores(result: Result, metric: str | None = None) -> Figure:
 def _is_near(value: float, low: float, high: float) -> bool:
     """Whether a value can share an axis with a range, and not squeeze it."""
     return bool(max(low - value, value - high) <= (high - low) / 2)
-
-
-def folds_so_far(scores: Mapping[tuple[str, int], float], learners: list[str], metric: str = "accuracy") -> Figure:
-    """The learners' scores while a run is still going: a `Progress`'s `fold_scores`, under its `fold_metric`.
-
-    >>> import stackviz as sv
-    >>> sv.plot.folds_so_far({("lda", 0): 0.9, ("lda", 1): 0.8}, ["lda", "knn"]).table.shape
-    (2, 2)
-    """
-    shown = METRICS[metric]
-    table = pd.Series(scores).unstack(0).reindex(columns=learners)
-    return style.figure(
-        [marks.fold_dots(table, list(style.colours(learners).values()), shown.show)],
-        f"{shown.title} by fold, so far",
-        "Cross-validated rows",
-        "Each dot is a fold. The stack follows once its nested fits are done.",
-        style.rows_height(len(learners)),
-        table,
-        xaxis=style.score_axis(shown),
-        yaxis=style.top_down(learners),
-    )
 
 
 def differences(result: Result) -> Figure:

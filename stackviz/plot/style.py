@@ -68,7 +68,8 @@ _AXIS = {
     "ticks": "",
     "title": {"standoff": 8, "font": {"size": 13}},
 }
-_TEMPLATE = {"layout": {"font": {"family": "sans-serif", "size": 13}, "xaxis": _AXIS, "yaxis": _AXIS}}
+_FONT = {"family": '"Source Sans", sans-serif', "size": 13}  # the dashboard's own, where there is a dashboard
+_TEMPLATE = {"layout": {"font": _FONT, "xaxis": _AXIS, "yaxis": _AXIS}}
 
 
 class Figure(go.Figure):  # type: ignore[misc]

@@ -62,5 +62,4 @@ def gallery(study, stack, other="other"):
         "column": lambda: plot.column(data, x),
         "column last": lambda: plot.column(data, data.features.columns[-1]),
         "stack_so_far": lambda: plot.stack_so_far(data, stack, sv.Progress()),
-        "folds_so_far": lambda: plot.folds_so_far({(stack.names[1], 0): 0.5}, stack.names),
     }

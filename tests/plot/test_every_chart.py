@@ -79,10 +79,8 @@ def test_every_chart_is_valid_plotly(figures):
 
 def test_charts_and_their_tables_name_learners_by_title(figures):
     for name, figure in figures.items():
-        if name != "folds_so_far":
-            sent = json.loads(figure.to_json())
-            words = json.dumps([sent["data"], sent["layout"]]) + figure.table.to_csv()
-            assert not re.search(r"[\"> ,](knn|naive_bayes|mlr)[\"< ,:]", words), name
+        words = json.dumps(json.loads(figure.to_json())) + figure.table.to_csv()
+        assert not re.search(r"[\"> ,](knn|naive_bayes|mlr)[\"< ,:]", words), name
 
 
 def test_every_chart_has_a_table_that_is_not_sent(figures):

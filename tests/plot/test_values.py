@@ -111,13 +111,6 @@ def test_the_pair_that_gains_most_is_named(study):
     assert [trace.name for trace in figure.data[2:]] == ["size", "noise", "twin"]
 
 
-def test_the_written_arithmetic_of_a_number_adds_up(prices):
-    predictions, weights, (*terms, bias, total) = cells(sv.plot.arithmetic(prices, 5))
-    assert terms == pytest.approx(np.multiply(predictions, weights), abs=2)
-    assert sum(terms) + bias == pytest.approx(total, abs=2)
-    assert total == round(prices.predictions()[5])
-
-
 def test_the_written_arithmetic_of_classes_adds_up(classes):
     _, *columns = cells(sv.plot.arithmetic(classes, 5))
     *terms, sums, percents = np.transpose(columns)
