@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from stackviz.learners.stack import Learner as Learner
     from stackviz.learners.stack import Stack as Stack
     from stackviz.study import Study as Study
+    from stackviz.study.imported import from_predictions as from_predictions
+    from stackviz.study.stored import StoredStudy as StoredStudy
 
 __version__ = "0.1.0"
 
@@ -34,9 +36,11 @@ _HOMES = {
     "Stack": "learners.stack",
     "StackingClassifier": "estimators",
     "StackingRegressor": "estimators",
+    "StoredStudy": "study.stored",
     "Study": "study",
     "Threshold": "analysis.threshold",
     "compare": "analysis.compare",
+    "from_predictions": "study.imported",
     "load": "data",
     "load_model": "export.model_file",
     "register": "learners.registry",

@@ -18,7 +18,7 @@ MAX_Z = 4.0  # beyond it, more standard errors say little more
 
 
 class Evidence(NamedTuple):
-    """What the chance is worked out from. All of it comes from the cross-validated rows."""
+    """What the chance is worked out from. All of it comes from the rows that the verdict rests on."""
 
     gain_z: float  # the stack's gain over its rival, in standard errors
     squared_z: float  # the same for the squared error, which is steadier than most metrics
@@ -35,15 +35,18 @@ COEFFICIENTS = {
 
 def evidence_of(result: Predictions) -> Evidence:
     """Measure the stack against the best single learner in the ways that foretell new rows."""
-    if result.picked:  # its own predictions flatter it, and all that is known is the nested gain of picking
+    rows = result.lead_rows
+    if (
+        result.picked and rows == "cv"
+    ):  # its own predictions flatter it, and all that is known is the nested gain of picking
         gain, low, high = result.picked.gain
         z = np.nan_to_num(gain / (high - low) * 2 * N_STANDARD_ERRORS) if high > low else 0.0
         return Evidence(*[float(np.clip(z, -MAX_Z, MAX_Z))] * 3, pooled=0.0)
-    scorer = result.scorer()
+    scorer = result.scorer(rows)
     squared = scorer.by(result.metric_named("rmse" if result.is_regression else "brier"))
-    stack = result.outputs(STACK)
-    rival = result.outputs(RIVAL)
-    best = result.outputs(result.rival.final.name)
+    stack = result.outputs(STACK, rows)
+    rival = result.outputs(RIVAL, rows)
+    best = result.outputs(result.rival.final.name, rows)
     z_scores = [scorer.z_score(stack, rival), squared.z_score(stack, rival), scorer.z_score(stack, best)]
     on_labels = result.stack.features == "labels" and not result.is_regression
     pooled = result.stack.meta == "pool" and not on_labels

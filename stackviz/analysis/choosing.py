@@ -17,6 +17,7 @@ from stackviz.arrays import Floats
 from stackviz.engine.meta import cross_predicted, inner_table
 from stackviz.engine.meta_learners import POOL, MetaLearner, resolve_meta
 from stackviz.engine.plan import OuterFold
+from stackviz.learners.combiners import COMBINERS
 from stackviz.learners.stack import Stack
 
 # For each task: the meta learners to try, of which a tie goes to the first, and the loss that gives evidence.
@@ -70,6 +71,7 @@ class Chooser:
         self.weights, self._errors = self.problem.solve(self.subsets)
 
         self._scorer, places = result.scorer_of(self._rows).sample(max(4000, 40_000 // task.n_outputs))
+        self._smooth_scorer = self._scorer.by(result.metric_named(SMOOTH_LOSS[task.name]))
         self._sample = [predictions[places] for predictions in self._inner]
         self._trials: dict[Choice, Floats] = {}
 
@@ -87,14 +89,23 @@ class Chooser:
 
     @cached_property
     def smallest(self) -> Choice:
-        """Of the best subsets of each size, the smallest that the best of them does not clearly beat."""
-        gains = self._scorer.gains([self._trial(leader) for leader in self._leaders], self._trial(self._top))
-        return next(leader for leader, gain in zip(self._leaders, gains, strict=True) if not gain.high < 0)
+        """Of the best subsets of each size, the smallest that the best of them does not clearly beat.
+
+        Imported models cost nothing to keep, so for them a loss that shows smaller differences has a say too.
+        """
+        scorers = [self._scorer, self._smooth_scorer] if self._result.is_imported else [self._scorer]
+        trials = [self._trial(leader) for leader in self._leaders]
+        gains = zip(*(scorer.gains(trials, self._trial(self._top)) for scorer in scorers), strict=True)
+        return next(
+            leader for leader, own in zip(self._leaders, gains, strict=True) if not any(gain.high < 0 for gain in own)
+        )
 
     @cached_property
     def metas(self) -> pd.Series:
         """Each meta learner's inner score on the best subset."""
         keys = META_LEARNERS[self._result.data.task.name] if len(self._top.team) > 1 else ("mean", "pool")
+        if self._result.is_imported:  # a negative slope could exploit scores that are not nested
+            keys = tuple(key for key in keys if key in COMBINERS)
         scores = {key: self._scorer.score(self._trial(Choice(self._top.team, key))) for key in keys}
         return pd.Series(scores, name=self._result.metric.key)
 
@@ -119,9 +130,8 @@ class Chooser:
 
     def _evidence(self, challenger: Choice, holder: Choice) -> float:
         """The challenger's gain in standard errors: the mean for the metric and for a loss that is less noisy."""
-        smooth = self._scorer.by(self._result.metric_named(SMOOTH_LOSS[self._result.data.task.name]))
         pair = self._trial(challenger), self._trial(holder)
-        return (self._scorer.z_score(*pair) + smooth.z_score(*pair)) / 2
+        return (self._scorer.z_score(*pair) + self._smooth_scorer.z_score(*pair)) / 2
 
     def _trial(self, choice: Choice) -> Floats:
         """The sampled inner rows, each as the choice predicts it while held out."""

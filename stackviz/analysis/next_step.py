@@ -12,6 +12,7 @@ from stackviz.analysis.scores import times
 from stackviz.analysis.verdict import outcome_of, verdict
 from stackviz.engine.meta_learners import resolve_meta
 from stackviz.learners.stack import STACK, Learner, Stack
+from stackviz.learners.stored import is_stored
 
 MAX_KERNEL_ROWS = 10_000
 
@@ -85,7 +86,7 @@ def _changes(result: Predictions) -> Iterator[Change]:
     if stack.features == "labels" and not result.is_regression:
         stack = stack.but(features="probabilities")
         yield Change("Use probabilities", stack, usually_better=True)
-    for key in ("pool", "mlr", _linear_key(result)):
+    for key in ("pool", "mlr") if result.is_imported else ("pool", "mlr", _linear_key(result)):
         if key != stack.meta_name:
             other = stack.but(meta=key, passthrough=False)
             yield Change(f"Combine by {other.meta_title(result.data.task)}", other, usually_better=key == "pool")
@@ -108,7 +109,7 @@ def _drop_idle(result: Predictions, losses: pd.DataFrame) -> Step | None:
     if idle.empty:
         return None
     seconds = times(result)["fit_seconds"][result.learners]
-    name = str(seconds[idle].idxmax())
+    name = str(losses.loss[idle].idxmin() if result.is_imported else seconds[idle].idxmax())
     reason = "the others cover for it"
     if seconds[name] > 0.01 * seconds.sum():
         reason += f", and it takes {seconds[name] / seconds.sum():.0%} of the training time"
@@ -120,6 +121,8 @@ def _drop(result: Predictions, name: str, reason: str) -> Step:
 
 
 def _add(result: Predictions, losses: pd.DataFrame) -> Step | None:
+    if any(map(is_stored, result.stack.learners)):  # nothing can be trained beside them
+        return None
     present = [(learner.key or repr(learner.kind)).lower() for learner in result.stack.learners]
     missing = [kind for kind in _kinds(result) if not any(mark in one for mark in kind.marks for one in present)]
     if not missing:

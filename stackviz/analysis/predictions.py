@@ -16,7 +16,7 @@ from stackviz.arrays import Floats, Ints
 from stackviz.data import Dataset
 from stackviz.engine.design import Design
 from stackviz.engine.meta import Fits, looked_up
-from stackviz.engine.meta_learners import MetaLearner, resolve_meta
+from stackviz.engine.meta_learners import POOL, MetaLearner, resolve_meta
 from stackviz.engine.plan import Plan
 from stackviz.engine.table import Table
 from stackviz.engine.train import Fit
@@ -25,6 +25,7 @@ from stackviz.learners.combiners import combiners_for
 from stackviz.learners.picked import Picked
 from stackviz.learners.resolved import library_versions
 from stackviz.learners.stack import AVERAGE, RIVAL, STACK, VOTE, Stack
+from stackviz.learners.stored import is_stored
 from stackviz.task import TaskName
 
 Rows = Literal["cv", "test", "train"]
@@ -111,6 +112,22 @@ class Predictions:
         return len(self.plan.final.scored) > 0
 
     @property
+    def is_imported(self) -> bool:
+        """Whether the predictions were made elsewhere. Then nothing is known of training, and no score is nested."""
+        return self.plan.fits[0].size == 0
+
+    @property
+    def lead_rows(self) -> Rows:
+        """The rows that the verdict rests on: "cv", unless those are not nested and there are "test" rows."""
+        return "test" if self.is_imported and self.has_test else "cv"
+
+    def rows_title(self, rows: Rows) -> str:
+        """What some rows are called inside a sentence."""
+        if rows == "cv":
+            return "cross-validated (not nested)" if self.is_imported else "cross-validated"
+        return "test" if rows == "test" else "training"
+
+    @property
     def picked(self) -> Picked | None:
         """How the stack was picked, if that was by its score on this same data, which is then optimistic."""
         picked = self.stack.picked
@@ -134,7 +151,9 @@ class Predictions:
 
     @cached_property
     def meta(self) -> MetaLearner:
-        """The stack's meta learner, untrained."""
+        """The stack's meta learner, untrained; `pool` if only its predictions are stored."""
+        if is_stored(self.stack.meta):
+            return POOL
         return resolve_meta(self.stack, self.design.seed, self.data.task)
 
     @property
@@ -246,10 +265,14 @@ class Predictions:
         final = self.plan.final
         if rows == "cv":
             return [(outer_fold.whole, outer_fold.scored) for outer_fold in self.plan.outer]
+        if rows == "train" and self.is_imported:
+            raise SettingError("Imported predictions have no training scores: only held-out predictions were given.")
         if rows == "train":
             return [(final.whole, self.plan.replayed)]
         if rows != "test":
             raise SettingError(f"rows must be 'cv', 'test' or 'train'; got {rows!r}.")
+        if not self.has_test and self.is_imported:
+            raise SettingError("These predictions have no test rows with a truth.")
         if not self.has_test:
             raise SettingError("This study has no test rows. Give it a test_size above 0.")
         return [(final.whole, final.scored)]

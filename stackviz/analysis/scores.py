@@ -29,7 +29,7 @@ def score_table(result: Predictions, metrics: Sequence[str] | None = None, rival
 @remembered
 def score(result: Predictions, name: str, metric: str, rows: Rows) -> float:
     """One score; NaN where it is undefined or there are no such rows."""
-    if rows == "test" and not result.has_test:
+    if (rows == "test" and not result.has_test) or (rows == "train" and result.is_imported):
         return np.nan
     return result.scorer(rows).by(result.metric_named(metric)).score(result.outputs(name, rows))
 
@@ -60,9 +60,9 @@ def differences(result: Predictions, rival: bool = False) -> pd.DataFrame:
     return table.reindex([*names[:-1], RIVAL, STACK], fill_value=0.0) if rival else table
 
 
-def baseline(result: Predictions, metric: str | None = None) -> float:
-    """The cross-validated score of a guess that ignores the columns, which `baseline_title` names."""
-    scorer = result.scorer().by(result.metric_named(metric))
+def baseline(result: Predictions, metric: str | None = None, rows: Rows = "cv") -> float:
+    """The score of a guess that ignores the columns, which `baseline_title` names."""
+    scorer = result.scorer(rows).by(result.metric_named(metric))
     task = result.data.task
     if scorer.metric == AVERAGE_PRECISION:
         by_fold = [
@@ -94,7 +94,10 @@ def times(result: Predictions) -> pd.DataFrame:
     """Seconds on one core to train each for use, and to predict 1,000 rows.
 
     A learner alone is trained once. A stack also needs the fold models behind its meta learner.
+    For imported predictions the times are not known.
     """
+    if result.is_imported:
+        return pd.DataFrame(np.nan, index=result.names, columns=["fit_seconds", "predict_seconds"])
     final = result.plan.final
     fold_places = [place for place, _ in final.inner]
     refits = result.stack.final == "refit"

@@ -23,8 +23,10 @@ from stackviz.engine.threads import one_thread
 from stackviz.learners.picked import Picked
 from stackviz.learners.stack import Stack
 
+N_SHOWN_SUBSETS = 5
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Search:
     """What a search found.
 
@@ -39,6 +41,7 @@ class Search:
         metric: The metric of all these scores.
         everyone: All the learners that were searched.
         picked: The record that an optimistic row of the table carries when it is run.
+        is_nested: False for imported predictions. Their times are not known either, so `front` goes by size.
     """
 
     table: pd.DataFrame
@@ -50,6 +53,7 @@ class Search:
     metric: Metric
     everyone: Stack
     picked: Picked
+    is_nested: bool = True
 
     @property
     def score(self) -> float:
@@ -70,10 +74,14 @@ class Search:
 
     def __str__(self) -> str:
         score, low, high = map(self.metric.show, self.interval)
+        rows = "on rows that it never saw" if self.is_nested else "in cross-validation, which is not nested"
         return (
             f"Chosen from {self.picked.among}: {self.best}. Searching like this scores {score} "
-            f"{self.metric.name} ({low} to {high}) on rows that it never saw."
+            f"{self.metric.name} ({low} to {high}) {rows}."
         )
+
+    def __repr__(self) -> str:
+        return f"{self}\n\n{self.table.head(N_SHOWN_SUBSETS).dropna(axis='columns', how='all').round(4).to_string()}"
 
 
 @one_thread()
@@ -120,6 +128,7 @@ def search(result: Result, progress: Progress, start: Sequence[str] | None = Non
         metric=result.metric,
         everyone=result.stack,
         picked=best,
+        is_nested=not result.is_imported,
     )
 
 
@@ -141,5 +150,6 @@ def _table(result: Result, subsets: Bools, scores: Floats) -> pd.DataFrame:
         }
     )
     merit = np.nan_to_num(result.metric.sign * scores, nan=-np.inf).round(12)
-    table = table.take(np.lexsort((seconds, -merit))).reset_index(drop=True)
-    return table.assign(front=table.fit_seconds == table.fit_seconds.cummin())
+    cost = "size" if result.is_imported else "fit_seconds"
+    table = table.take(np.lexsort((table[cost], -merit))).reset_index(drop=True)
+    return table.assign(front=table[cost] == table[cost].cummin())

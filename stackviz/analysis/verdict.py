@@ -9,7 +9,7 @@ from stackviz.analysis import scores
 from stackviz.analysis.chance import chance_of
 from stackviz.analysis.intervals import Interval
 from stackviz.analysis.metrics import METRICS, Metric
-from stackviz.analysis.predictions import Predictions, remembered
+from stackviz.analysis.predictions import Predictions, Rows, remembered
 from stackviz.learners.stack import RIVAL, STACK, Stack
 
 Outcome = Literal["better", "worse", "equal", "unclear"]
@@ -51,6 +51,9 @@ class Verdict:
         unbeaten_baseline: The guess that ignores the columns, if neither side clearly beats it.
         picked_text: For a stack that was picked by its score, the sentence that says so.
         stacked: Whether there is anything to compare: several learners, or one with passthrough.
+        rows: The rows that all these figures are from: "cv", or for imported predictions any "test" rows.
+        is_nested: False for imported predictions, whose cross-validated scores cannot be nested.
+        alarm: For imported predictions, the warning on models that look in-sample.
     """
 
     outcome: Outcome
@@ -68,10 +71,13 @@ class Verdict:
     unbeaten_baseline: Scored | None = None
     picked_text: str = ""
     stacked: bool = True
+    rows: Rows = "cv"
+    is_nested: bool = True
+    alarm: str = ""
 
     @property
     def score(self) -> float:
-        """The stack's cross-validated score."""
+        """The stack's score on `rows`."""
         return self.interval.value
 
     @property
@@ -118,7 +124,10 @@ class Verdict:
                 f"is {'ahead of' if gain > 0 else 'behind'} the best single learner by {metric.amount(abs(gain))}"
             )
         span = f"{metric.number(low, signed=True)} to {metric.number(high, signed=True)}"
-        return f"In cross-validation the stack {measured} (gain {span})."
+        where = "In cross-validation" if self.is_nested else "In cross-validation, which is not nested,"
+        if self.rows == "test":
+            where = "On the test rows"
+        return f"{where} the stack {measured} (gain {span})."
 
     @property
     def proof_text(self) -> str:
@@ -148,9 +157,9 @@ class Verdict:
 
     @property
     def caution(self) -> str:
-        """A warning for when neither choice is of any proven use."""
-        if self.unbeaten_baseline is None:
-            return ""
+        """A warning for when the scores are in doubt, or neither choice is of any proven use."""
+        if self.alarm or self.unbeaten_baseline is None:
+            return self.alarm
         title, score = self.unbeaten_baseline
         subject = "Neither is" if self.stacked else "It is not"
         return f"{subject} clearly better than {title}, which scores {self.metric.show(score)}."
@@ -210,16 +219,18 @@ def verdict(result: Predictions) -> Verdict:
     """Set the stack against the best single learner."""
     metric = result.metric
     best = result.rival.final.name
-    score = {name: scores.score(result, name, metric.key, "cv") for name in [*result.learners, RIVAL]}
-    if result.picked and result.picked.metric == metric.key:
-        interval = Interval(*result.picked.score)
-        gain = Interval(*result.picked.gain)
+    rows = result.lead_rows
+    picked = result.picked if rows == "cv" else None  # no pick has seen the test rows
+    score = {name: scores.score(result, name, metric.key, rows) for name in [*result.learners, RIVAL]}
+    if picked and picked.metric == metric.key:
+        interval = Interval(*picked.score)
+        gain = Interval(*picked.gain)
         score[RIVAL] = interval.value - metric.sign * gain.value
     else:
-        interval = scores.interval(result, STACK, "cv")
-        (gain,) = result.scorer().gains([result.outputs(STACK)], result.outputs(RIVAL))
+        interval = scores.interval(result, STACK, rows)
+        (gain,) = result.scorer(rows).gains([result.outputs(STACK, rows)], result.outputs(RIVAL, rows))
     margin = margin_of(result, score[RIVAL])
-    leader = scores.interval(result, RIVAL, "cv") if gain.value < 0 and not result.picked else interval
+    leader = scores.interval(result, RIVAL, rows) if gain.value < 0 and not picked else interval
     top = result.learners[metric.best([score[name] for name in result.learners])]
     seconds = scores.times(result)["fit_seconds"]
     return Verdict(
@@ -236,8 +247,11 @@ def verdict(result: Predictions) -> Verdict:
         alone=Stack(result.stack.only([best]).learners, meta="pool" if metric.rewards_calibration else "mean"),
         top=Scored(result.titles[top], score[top]),
         unbeaten_baseline=_unbeaten_baseline(result, leader),
-        picked_text=_picked_text(result),
+        picked_text=_picked_text(result) if picked else "",
         stacked=len(result.learners) > 1 or result.stack.passthrough,
+        rows=rows,
+        is_nested=not result.is_imported,
+        alarm=" ".join(result.data.alarms) if result.is_imported else "",
     )
 
 
@@ -258,7 +272,7 @@ def _picked_text(result: Predictions) -> str:
 
 def _unbeaten_baseline(result: Predictions, score: Interval) -> Scored | None:
     """The baseline, unless the whole interval of the score is better than it."""
-    baseline = scores.baseline(result)
+    baseline = scores.baseline(result, rows=result.lead_rows)
     unbeaten = score.high >= baseline if result.metric.lower_is_better else score.low <= baseline
     return Scored(scores.baseline_title(result), baseline) if unbeaten else None
 

@@ -1,11 +1,11 @@
 """A model that is only a combiner, over columns that hold predictions from elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from stackviz.data import Column, Schema
 from stackviz.errors import SettingError
-from stackviz.model import Combiner, Link
+from stackviz.model import Combiner, Link, Scale
 from stackviz.model.stack import Features, FrozenLearner, Layer
 from stackviz.study.model import StackModel, check_threshold, model_class
 from stackviz.task import Classification, Task
@@ -19,6 +19,7 @@ def blend_model(
     *,
     features: Features = "probabilities",
     threshold: float | None = None,
+    of_first_class: Collection[str] = (),
 ) -> StackModel:
     """A model that reads each learner's predictions from a table, and combines them. It saves like any other.
 
@@ -28,6 +29,7 @@ def blend_model(
         combiner: With its weights, such as the `frozen` of a fitted one.
         task: What the predictions are of.
         target: The name of the column of the truth.
+        of_first_class: The learners whose one column is the probability of the first class instead.
 
     >>> import pandas as pd
     >>> from stackviz.model import WeightedSum
@@ -50,9 +52,11 @@ def blend_model(
         positive=task.positive if isinstance(task, Classification) else 0,
     )
     steps = (Link(name="complement"), Link(name="normalise")) if classifies else ()
+    reversed_steps = (Scale(factor=-1, shift=1), *steps)
     meta: Any = combiner
     learners: dict[str, tuple[FrozenLearner, ...]] = {
-        name: (FrozenLearner(columns=tuple(own), steps=steps),) for name, own in columns.items()
+        name: (FrozenLearner(columns=tuple(own), steps=reversed_steps if name in of_first_class else steps),)
+        for name, own in columns.items()
     }
     try:
         trained = Layer(learners=learners, features=features, meta=meta)
