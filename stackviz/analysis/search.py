@@ -17,6 +17,7 @@ from stackviz.analysis.result import Result
 from stackviz.analysis.scorer import Interval
 from stackviz.analysis.subsets import tallies
 from stackviz.arrays import Bools, Floats
+from stackviz.data.notes import joined
 from stackviz.engine.meta import scored_table
 from stackviz.engine.progress import Progress
 from stackviz.engine.threads import one_thread
@@ -59,6 +60,16 @@ class Search:
     def score(self) -> float:
         """The nested score of the whole search."""
         return self.interval.value
+
+    @property
+    def advice(self) -> str:
+        """Which learners to keep and which to drop, going by `smallest`."""
+        kept = list(self.smallest.titles.values())
+        dropped = [title for name, title in self.everyone.titles.items() if name not in self.smallest.titles]
+        if not dropped:
+            return f"Keep all {len(kept)}: every smaller subset is clearly worse." if len(kept) > 1 else ""
+        them = "it" if len(dropped) == 1 else "them"
+        return f"Drop {joined(dropped, 8)}: nothing clear is lost without {them}. Keep {joined(kept, 8)}."
 
     def stack_of(self, learners: Sequence[str]) -> Stack:
         """The stack behind a row of the table."""

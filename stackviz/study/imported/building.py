@@ -8,7 +8,7 @@ import pandas as pd
 
 from stackviz.analysis.result import Result
 from stackviz.arrays import Bools, Floats, Ints, normalised, thinned
-from stackviz.data import Dataset, Label, Options, RawTable, interpret
+from stackviz.data import Dataset, Label, Options, RawTable, Schema, interpret
 from stackviz.data.names import unique_names
 from stackviz.data.notes import count, listed, quoted
 from stackviz.engine.design import Design
@@ -83,7 +83,7 @@ def _dataset(raw: RawTable, layout: Layout, positive: Label | None, rows: Ints) 
     data = interpret(RawTable(raw.name, frame, raw.reading), options.but(roles={filler: "number"}))
     rows = data.frame.index.to_numpy()
     columns = tuple(column for column in data.schema.columns if column.name != filler)
-    schema = type(data.schema)(**dict(data.schema) | {"columns": columns})
+    schema = Schema(**{field: getattr(data.schema, field) for field in Schema.model_fields} | {"columns": columns})
     frame = data.frame.drop(columns=filler).set_axis(raw.frame.index[rows])
     notes = tuple(note for note in data.notes if note not in data.alarms)  # no model here was trained on them
     return Dataset(raw.name, frame, schema, notes, options), rows
