@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from stackviz.study import Study as Study
     from stackviz.study.imported import from_predictions as from_predictions
     from stackviz.study.stored import StoredStudy as StoredStudy
+    from stackviz.ui.showing import show as show
 
 __version__ = "0.1.0"
 
@@ -46,6 +47,7 @@ _HOMES = {
     "register": "learners.registry",
     "report": "export.report",
     "save_model": "export.model_file",
+    "show": "ui.showing",
 }
 
 __all__ = ["CancelledError", "DataError", "LearnerError", "SettingError", "StackvizError", "plot"]

@@ -20,7 +20,7 @@ from stackviz.learners.stack import STACK
 
 
 class Result(Predictions):
-    """One stack on one study. It never changes, and every stack score in it is nested.
+    """One stack on one study. It never changes, and every stack score in it is nested unless it `is_imported`.
 
     Throughout, `name` is a learner's name or "stack"; `rows` is "cv", "test" or "train"; and `metric` is a metric's
     key, by default the result's own. `rival=True` adds the "best single learner", which each fold picks without
@@ -225,7 +225,12 @@ class Result(Predictions):
         return replace(self, design=self.design.but(metric=metric), positive=positive)
 
     def _summary(self) -> pd.DataFrame:
-        return self.score_table([self.metric.key], rival=self.verdict.stacked)
+        table = self.score_table([self.metric.key], rival=self.verdict.stacked)
+        if not self.is_imported:
+            return table
+        cross_validated = f"cv_{self.metric.key}"
+        columns = [f"test_{self.metric.key}", cross_validated] if self.has_test else [cross_validated]
+        return table[columns].rename(columns={cross_validated: f"{cross_validated} (not nested)"})
 
     def __repr__(self) -> str:
         paragraphs = (str(self.verdict), self._summary().round(4).to_string(), self.verdict.hindsight)

@@ -76,7 +76,7 @@ def weak_segments(result: Predictions, threshold: float | None = None) -> pd.Dat
     """
     frame = result.data.frame.drop(columns=result.data.target)
     scorer = result.scorer()
-    places = thinned(np.arange(len(scorer.y)), max(2000, MAX_CELLS // frame.shape[1]))
+    places = thinned(np.arange(len(scorer.y)), max(2000, MAX_CELLS // max(frame.shape[1], 1)))
     failures = _failures(result, threshold)
     _, units = np.unique(scorer.units[places], return_inverse=True)
     tests = []

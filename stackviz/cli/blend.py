@@ -25,7 +25,9 @@ def main(arguments: Namespace) -> None:
     check_outputs([arguments.output, arguments.save, arguments.report], inputs=arguments.files)
     format_ = table_format(arguments.output or "csv")
     reading = Options.given(given(arguments, READ_FIELDS))
-    imported = from_files([read(file, reading) for file in arguments.files], Corrections(**given(arguments, Corrections.model_fields)))
+    imported = from_files(
+        [read(file, reading) for file in arguments.files], Corrections(**given(arguments, Corrections.model_fields))
+    )
     everyone = imported.result(arguments.meta or "pool", arguments.metric or "auto")
     if arguments.output and everyone.data.unlabelled is None:
         raise SettingError("-o writes the blend of test rows that have no truth, and these files hold none.")
@@ -65,7 +67,11 @@ def _print(arguments: Namespace, layout: Layout, found: Search | None, result: R
     page = Page()
     page.line(f" {' '.join(layout.in_words())}", lead="Layout.")
     if found:
-        offer = "" if arguments.smallest or found.smallest.names == found.best.names else " To blend only those, add --smallest."
+        offer = (
+            ""
+            if arguments.smallest or found.smallest.names == found.best.names
+            else " To blend only those, add --smallest."
+        )
         page.line(f" {found.advice}{offer}", lead="Search.")
     page.line()
     show(result, None)

@@ -59,13 +59,19 @@ def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:
 def _scores(page: Page, result: Result) -> None:
     metric = result.metric
     scores = result.score_table([metric.key], rival=result.verdict.stacked)
-    columns = {"cross-validated": scores[f"cv_{metric.key}"], "± over folds": result.fold_scores(rival=True).std()}
+    columns = {
+        result.rows_title("cv"): scores[f"cv_{metric.key}"],
+        "± over folds": result.fold_scores(rival=True).std(),
+    }
     if result.has_test:
-        columns["test"] = scores[f"test_{metric.key}"]
-    columns["training"] = scores[f"train_{metric.key}"]
+        test = {"test": scores[f"test_{metric.key}"]}
+        columns = test | columns if result.lead_rows == "test" else columns | test
+    if not result.is_imported:
+        columns["training"] = scores[f"train_{metric.key}"]
     if metric.in_target_units:
         columns = {title: column.map(metric.show) for title, column in columns.items()}
-    columns["fit seconds"] = scores["fit_seconds"].map("{:.2f}".format)
+    if not result.is_imported:
+        columns["fit seconds"] = scores["fit_seconds"].map("{:.2f}".format)
     rows = [(name, *(column[name] for column in columns.values())) for name in scores.index]
     page.table((metric.name, *columns), rows, bold=STACK)
     if result.verdict.hindsight:

@@ -99,11 +99,12 @@ class SessionCache:
             self._kept.clear()
             self._opened.clear()
 
+    def stored(self, source: str) -> Result:
+        """For a source that is stored predictions, the result that holds them all."""
+        return self.result(self._workspace.fullest(source))
+
     def _stored_data(self, source: str, options: Options) -> Dataset:
-        saved = next((one for one in self._workspace.experiments() if one.source == source), None)
-        if saved is None:
-            raise StackvizError("These predictions have been deleted.")
-        result = self.result(saved)
+        result = self.stored(source)
         if options.positive is None:
             return result.data
         schema = Schema.model_validate(

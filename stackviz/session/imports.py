@@ -49,9 +49,15 @@ class Imports:
 
     def correct(self, /, **changes: Any) -> None:
         """Change fields of `Corrections`. A column that takes a role gives up the one that it had."""
-        taken = {value for field, value in changes.items() if field not in ("task", "positive") and isinstance(value, str)}
+        taken = {
+            value for field, value in changes.items() if field not in ("task", "positive") and isinstance(value, str)
+        }
         taken.update(changes.get("models") or ())
-        kept = {field: value for field, value in self.draft.corrections if field in ("task", "positive") or value not in taken}
+        kept = {
+            field: value
+            for field, value in self.draft.corrections
+            if field in ("task", "positive") or value not in taken
+        }
         if kept.get("models"):
             kept["models"] = [name for name in kept["models"] if name not in taken] or None
         if "target" in changes or "task" in changes:

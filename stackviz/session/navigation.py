@@ -141,9 +141,11 @@ class Navigation(SessionState):
     def _change(self, setup: Setup) -> None:
         """Let the controls say something else about the same dataset."""
         if self.is_stored_only:
-            before, after = (one.spec_for(self.data).essence() for one in (self._setup, setup))
-            if before != after:
+            before, after = (one.spec_for(self.data) for one in (self._setup, setup))
+            if after.stack is None or before.but(stack=after.stack).essence() != after.essence():
                 raise StackvizError(STORED_ONLY)
+            if after.stack != self.stored.stack:
+                self.study.resolve(after.stack)
         self._move(self._source, setup)
 
     def _setup_of(self, source: str, name: str) -> Setup:

@@ -15,6 +15,7 @@ from stackviz.engine.progress import Progress
 from stackviz.learners.resolved import seeded
 from stackviz.learners.stack import Stack
 from stackviz.study import Study
+from stackviz.study.stored import StoredStudy
 
 
 class Recording:
@@ -45,6 +46,10 @@ class RecordingStudy(Study):
             results[key] = super().run(stack, progress, skip_failed)
             self.recording.added()
         return results[key].judged_by(self.metric.key, self.recording.positive)
+
+
+class RecordingStoredStudy(RecordingStudy, StoredStudy):
+    """The same over stored predictions."""
 
 
 def _key(data: Dataset, design: Design, stack: Stack) -> tuple[str, Design, str]:

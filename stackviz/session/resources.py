@@ -16,6 +16,8 @@ from stackviz.session.shown import Shown, key_of
 from stackviz.study import Spec
 from stackviz.workspace import Attachment, Experiment, Workspace
 
+IMPORT_DRAFT = "import"  # the preference that lists the files on the Import page
+
 
 class Resources:
     """A workspace, with the jobs and tables in memory. What a full disk refuses is kept here until a restart.
@@ -91,6 +93,10 @@ class Resources:
         """Delete a dataset, with all that was derived from it on disk and in memory."""
         self.jobs.close(source)
         self.workspace.delete_source(source)
+        if (draft := self.preference(IMPORT_DRAFT)) and draft["source"] == source:
+            self.prefer(IMPORT_DRAFT, None)
+            for file in draft["files"]:
+                self.workspace.discard(file)
         self.explorations.forget_source(source)
         self.cache.close()
         self._unsaved_setups.pop(source, None)

@@ -18,10 +18,11 @@ from stackviz.session.resources import Resources
 from stackviz.session.setup import Rule, Setup
 from stackviz.session.shown import Key, Missing, Shown, key_of
 from stackviz.study import Spec, Study
+from stackviz.study.stored import StoredStudy
 from stackviz.workspace import Experiment, StoredSource
 from stackviz.workspace.records import Purpose
 
-STORED_ONLY = "These predictions were made elsewhere, so they cannot be trained again with other settings."
+STORED_ONLY = "These predictions were made elsewhere, so their table and their folds cannot change."
 N_COMPARED_AT_FIRST = 5
 
 
@@ -73,7 +74,7 @@ class SessionState:
 
     @property
     def is_stored_only(self) -> bool:
-        """Whether the dataset is stored predictions, which can be read another way but not trained again."""
+        """Whether the dataset is stored predictions, which can be combined another way but not trained again."""
         return self._resources.workspace.kind_of(self._source) == "predictions"
 
     @property
@@ -139,9 +140,20 @@ class SessionState:
     def study(self) -> Study:
         """The table with its splits."""
         if self.is_stored_only:
-            raise StackvizError(STORED_ONLY)
+            return self.stored_study
         with self._lock:
             return self._resources.cache.study(self.data, self.spec.design).on(self.runner)
+
+    @property
+    def stored(self) -> Result:
+        """If `is_stored_only`: the result with all the dataset's learners, read as the controls say."""
+        with self._lock:
+            return self._resources.cache.stored(self._source).judged_by(*reading_of(self.spec, self.data))
+
+    @property
+    def stored_study(self) -> StoredStudy:
+        """If `is_stored_only`: the study of those predictions."""
+        return StoredStudy(self.stored).on(self.runner)
 
     @property
     def new_rows(self) -> RawTable | None:

@@ -12,6 +12,7 @@ from stackviz.ui import address, sidebar
 from stackviz.ui.controls import mirroring
 from stackviz.ui.progress import all_work_in_view
 from stackviz.ui.render import STYLE, literal
+from stackviz.ui.screens import stored
 from stackviz.ui.serving import visitors, warmup
 
 
@@ -20,15 +21,16 @@ def show(name: str) -> None:
     st.html(STYLE)
     with _errors_shown():
         session = _session()
-        if page := st.session_state.pop("go_to", None):
-            st.switch_page(st.session_state.pages[page])
+        if next_page := st.session_state.pop("go_to", None):
+            st.switch_page(st.session_state.pages[next_page])
         with mirroring(name):
             with st.sidebar:
                 sidebar.show(session)
             if message := st.session_state.pop("message", None):
                 st.toast(literal(message), icon=":material/error:", duration="long")
             with all_work_in_view(session), _errors_shown():
-                import_module(f"stackviz.ui.screens.{name}").show(session)
+                page = stored.page_for(name, session) or import_module(f"stackviz.ui.screens.{name}").show
+                page(session)
         warmup.start_workers()
 
 

@@ -15,6 +15,7 @@ PAGES = {
     "compare": ":material/compare_arrows:",
     "search": ":material/travel_explore:",
     "predict": ":material/output:",
+    "import": ":material/input:",
 }
 
 

@@ -97,6 +97,13 @@ class Workspace(Sources):
         """One experiment, unless it is deleted."""
         return Experiment.of(self._row(id))
 
+    def fullest(self, source: str) -> Experiment:
+        """A dataset's experiment with the most learners; of equals, the first that was saved."""
+        own = [one for one in reversed(self.experiments()) if one.source == source]
+        if not own:
+            raise WorkspaceError("These predictions have been deleted.")
+        return max(own, key=lambda one: len(one.spec.stack.learners) if one.spec.stack else 0)
+
     def last(self) -> Experiment | None:
         """The experiment most recently saved or opened."""
         found = self._store.select("SELECT * FROM experiments WHERE deleted IS NULL ORDER BY used DESC LIMIT 1")

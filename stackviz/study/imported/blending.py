@@ -16,7 +16,9 @@ ROW = "row"
 def blend_of(model: StackModel, result: Result, rows: Any, probability: bool) -> Scored:
     """A submission for rows that hold the models' predictions. Rows without an identifier are numbered from 0."""
     raw = rows if isinstance(rows, RawTable) else read(rows, expected=model.schema_.expected)
-    given = [column.name for column in result.data.schema.columns if (column.role, column.reason) == ("ignored", CHOSEN)]
+    given = [
+        column.name for column in result.data.schema.columns if (column.role, column.reason) == ("ignored", CHOSEN)
+    ]
     identifier = next((name for name in given if name in raw.frame), None)
     if identifier is None and not any(map(names_a_row, raw.frame)):
         identifier = ROW

@@ -19,7 +19,13 @@ from stackviz.ui.serving.uploads import take_upload
 
 N_PREVIEW_ROWS = 5
 NO_COLUMN = ""
-ROLES = {"fold": "Folds", "test": "Marks the test rows", "identifier": "Identifier", "group": "Groups", "weight": "Weights"}
+ROLES = {
+    "fold": "Folds",
+    "test": "Marks the test rows",
+    "identifier": "Identifier",
+    "group": "Groups",
+    "weight": "Weights",
+}
 LAYOUTS = """
 | Layout | What it holds |
 |---|---|
@@ -63,7 +69,9 @@ def _files(imports: Imports, draft: Draft) -> None:
         with st.container(horizontal=True, gap="xsmall"):
             for id, name in draft.files.items():
                 remove = guarded(imports.remove, id)
-                st.button(render.literal(name), key=f"remove {id}", icon=":material/close:", help="Remove", on_click=remove)
+                st.button(
+                    render.literal(name), key=f"remove {id}", icon=":material/close:", help="Remove", on_click=remove
+                )
             st.button("Start again", type="tertiary", on_click=guarded(imports.remove, *draft.files))
 
 

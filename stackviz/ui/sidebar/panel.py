@@ -7,13 +7,17 @@ import streamlit as st
 from stackviz.errors import StackvizError
 from stackviz.session import PRESETS, Session
 from stackviz.ui.controls import guarded
-from stackviz.ui.sidebar import dataset, learner_settings, more, stack
+from stackviz.ui.sidebar import dataset, learner_settings, more, stack, stored
 
 
 def show(session: Session) -> None:
     """Draw the controls that the data allows. If it cannot be used, the page says why."""
     with st.container(gap="xsmall"):
         dataset.show_source(session)
+        if session.is_stored_only:
+            with suppress(StackvizError):
+                stored.show(session)
+            return
         with suppress(StackvizError):
             dataset.show_target(session)
             stack.show(session)

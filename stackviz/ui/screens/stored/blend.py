@@ -46,7 +46,10 @@ def show(session: Session) -> None:
         is_probability = not study.result.is_regression and choice("Hand in", {1: "Probabilities", 0: "Classes"})
         _blend(blend_of(model, study.result, rows, bool(is_probability)), model)
     columns = listed([column.name for column in model.schema_.features], 6)
-    uploader(render.literal(f"Other rows to blend: one table with the columns {columns}"), partial(session.attach, "new_rows"))
+    uploader(
+        render.literal(f"Other rows to blend: one table with the columns {columns}"),
+        partial(session.attach, "new_rows"),
+    )
 
 
 def _blend(blend: Scored, model: StackModel) -> None:

@@ -12,7 +12,9 @@ def show(session: Session) -> None:
     st.subheader(render.literal(session.setup.name), anchor=False)
     st.caption("This dataset holds predictions. Its rows, columns and folds were settled when they were made.")
     if result.is_imported:
-        st.page_link(st.session_state.pages["import"], label="Correct the layout, or import others", icon=":material/input:")
+        st.page_link(
+            st.session_state.pages["import"], label="Correct the layout, or import others", icon=":material/input:"
+        )
     if result.notes:
         with st.container(border=True):
             render.notes(result.notes)
