@@ -112,6 +112,7 @@ def _predict(command: ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT", help="a .csv, .xlsx or .parquet file (default: CSV on standard output)")
     add("--each-learner", action="store_true", help="add each learner's prediction and probabilities")
     add("--ranked", action="store_true", help="put the likeliest rows first, or the highest numbers")
+    add("--reasons", type=int, default=0, metavar="N", help="add the N columns that moved each prediction most")
     add("--submission", action="store_true", help="write only the identifier and the prediction, named like the target")
     add("--id", dest="identifier", metavar="COL", help="with --submission: the identifier (default: guessed)")
     add("--probability", action="store_true", help="with --submission: probabilities in place of classes")

@@ -2,7 +2,9 @@
 
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 
+from stackviz.cli.bar import watched
 from stackviz.cli.given import check_outputs, given
 from stackviz.cli.terminal import Page
 from stackviz.data import Options
@@ -35,10 +37,15 @@ def main(arguments: Namespace) -> None:
 def _scored(arguments: Namespace) -> Scored:
     if arguments.submission and (arguments.each_learner or arguments.ranked):
         raise SettingError("A submission keeps the rows' order and one prediction. Drop --each-learner and --ranked.")
+    if arguments.submission and arguments.reasons:
+        raise SettingError("A submission has no room for reasons. Drop --reasons or --submission.")
     if not arguments.submission and (arguments.identifier or arguments.probability):
         raise SettingError("--id and --probability say what a submission holds. Add --submission.")
     reading = given(arguments, Options.model_fields)
     model = load_model(arguments.model)
     if arguments.submission:
         return model.submission(arguments.data, arguments.identifier, arguments.probability, **reading)
-    return model.score_rows(arguments.data, arguments.each_learner, arguments.ranked, **reading)
+    with watched("Finding reasons") if arguments.reasons else nullcontext() as progress:
+        return model.score_rows(
+            arguments.data, arguments.each_learner, arguments.ranked, arguments.reasons, progress, **reading
+        )

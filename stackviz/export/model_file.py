@@ -125,6 +125,7 @@ def _document(model: StackModel) -> Document:
         trained=trained,
         seen_rows=model.seen_rows_,
         intervals=model.intervals_,
+        background=model.background_,
         check_rows=rows,
         check_answers=np.array(model.predictions_of_each(typed_rows(model.schema_, rows))).tolist(),
     )
@@ -143,7 +144,7 @@ def _rebuilt(archive: _ModelReader, format_number: int) -> StackModel:
         raise ValueError("it does not predict its check rows as it did when it was saved")
     stack = None if document.stack is None else _stack(document.stack, document.own_estimators)
     model = model_class(schema.task)(stack, Design(**document.design), document.threshold)
-    return model.restore(schema, document.trained, document.seen_rows, document.intervals)
+    return model.restore(schema, document.trained, document.seen_rows, document.intervals, document.background)
 
 
 def _described(part: str | Learner | Stack, own_estimators: list[Any]) -> Any:

@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, model_validator
 
 from stackviz.data import Schema
+from stackviz.model.background import Background
 from stackviz.model.check_rows import Cell
 from stackviz.model.intervals import Intervals
 from stackviz.model.live import Estimator
@@ -41,6 +42,7 @@ class Document(Part):
     trained: Layer
     seen_rows: SeenRows | None = None
     intervals: Intervals | None = None
+    background: Background | None = None
     check_rows: dict[str, list[Cell]]
     check_answers: list[list[list[float]]]
 
@@ -53,4 +55,6 @@ class Document(Part):
         self.trained.check(roles, task.n_outputs)
         if self.intervals and self.intervals.preparer:
             require(self.intervals.preparer.roles.items() <= roles.items(), "the intervals read an unknown column")
+        if self.background:
+            self.background.check(self.table)
         return self

@@ -11,6 +11,7 @@ from stackviz.plot import marks, style
 from stackviz.plot.style import Figure
 
 MAX_COLUMNS = 20
+DIRECTION_LINE = 30  # characters
 
 
 def weights(result: Result) -> Figure:
@@ -99,7 +100,7 @@ def drop_one(result: Result) -> Figure:
 
 
 def importance(table: pd.DataFrame, metric: Metric) -> Figure:
-    """What the stack loses when each column is shuffled. It draws what `Study.importance` returns.
+    """What the stack loses when each column is shuffled, and which way it acts, from `Study.importance`.
 
     >>> import stackviz as sv
     >>> study = sv.Study(sv.load("iris"), folds=3)
@@ -109,7 +110,7 @@ def importance(table: pd.DataFrame, metric: Metric) -> Figure:
     """
     n_shown = min(len(table), MAX_COLUMNS)
     which = f"All {n_shown} columns" if n_shown == len(table) else f"The top {n_shown} of {len(table)} columns"
-    return _losses(
+    drawn = _losses(
         table,
         n_shown,
         metric,
@@ -117,8 +118,13 @@ def importance(table: pd.DataFrame, metric: Metric) -> Figure:
         "Which columns the stack leans on",
         f"{which}, on held-out rows",
         "What the stack loses when a column is shuffled, with its interval. "
+        "On the right is the way that it moves the predictions, with the other columns held still. "
         "Two columns that say the same can both look unimportant.",
     )
+    if "direction" in table:
+        directions = [style.wrapped(words, DIRECTION_LINE) for words in table["direction"].head(n_shown)]
+        drawn.add_trace(marks.ANCHOR_FOR_NOTES).update_layout(marks.margin_notes(directions))
+    return drawn
 
 
 def _losses(

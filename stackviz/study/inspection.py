@@ -13,6 +13,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from stackviz.analysis.metrics import metric_named
 from stackviz.analysis.scorer import Scorer
 from stackviz.arrays import Floats, Ints, thinned
+from stackviz.data import Schema
 from stackviz.engine.assemble import TrainedStack, assemble
 from stackviz.engine.plan import OuterFold, unpacked
 from stackviz.engine.progress import Progress
@@ -21,6 +22,7 @@ from stackviz.engine.table import Table
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Stack
 from stackviz.study.base import BaseStudy
+from stackviz.study.direction import direction
 
 N_SHUFFLES = 3
 MAX_SHUFFLED = 200  # columns; more are shuffled in `N_RUNS` runs of neighbours
@@ -83,8 +85,8 @@ def importance(
     """What the whole stack loses when each column is shuffled, on test rows or, without any, rows of the last fold.
 
     Returns:
-        A row for each column: the mean `loss` over three shuffles, its `spread` over them, and the `low` and `high`
-        ends of its paired interval.
+        A row for each column: the mean `loss` over three shuffles, its `spread` over them, the `low` and `high`
+        ends of its paired interval, and its `direction` in words, such as "higher raises churn".
     """
     plan = study.plan
     data = study.data
@@ -110,12 +112,18 @@ def importance(
     progress.step = (1, 2)
     progress.share = 0.0
     work_items = [
-        WorkItem(None, _shuffle_losses, STACK, (trained, scorer, [runs[place] for place in share]), 0.05 * len(share))
+        WorkItem(
+            None,
+            _shuffle_losses,
+            STACK,
+            (trained, data.schema, scorer, [runs[place] for place in share]),
+            0.05 * len(share),
+        )
         for share in np.array_split(np.arange(len(runs)), min(study.runner.width, len(runs)))
     ]
-    losses = np.vstack(study.runner.gather(work_items, study.table, progress))
+    losses = [row for share in study.runner.gather(work_items, study.table, progress) for row in share]
     names = [columns[run[0]] if len(run) == 1 else f"{columns[run[0]]} to {columns[run[-1]]}" for run in runs]
-    table = pd.DataFrame(losses, pd.Index(names, name="column"), ["loss", "spread", "low", "high"])
+    table = pd.DataFrame(losses, pd.Index(names, name="column"), ["loss", "spread", "low", "high", "direction"])
     return table.sort_values("loss", ascending=False, kind="stable")
 
 
@@ -207,22 +215,27 @@ def _splits(study: BaseStudy, outer_fold: OuterFold) -> list[tuple[Ints, Ints]]:
     return [(unpacked(study.plan.fits[place].train), held) for place, held in outer_fold.inner]
 
 
-def _shuffle_losses(_: str, table: Table, trained: TrainedStack, scorer: Scorer, runs: list[Ints]) -> Floats:
+def _shuffle_losses(
+    _: str, table: Table, trained: TrainedStack, schema: Schema, scorer: Scorer, runs: list[Ints]
+) -> list[tuple[Any, ...]]:
     """A row of `importance` for each run of columns."""
     frame = table.X.take(scorer.rows).reset_index(drop=True)
     intact = trained.answers(frame)[0]
     rng = np.random.default_rng(0)
     repeated = frame.take(np.tile(np.arange(len(frame)), N_SHUFFLES)).reset_index(drop=True)
-    mixed = frame.take(np.concatenate([rng.permutation(len(frame)) for _ in range(N_SHUFFLES)])).reset_index(drop=True)
+    sources = np.concatenate([rng.permutation(len(frame)) for _ in range(N_SHUFFLES)])
+    mixed = frame.take(sources).reset_index(drop=True)
     rows = []
     for run in runs:
         start = run[0]
         end = run[-1] + 1
         shuffled = pd.concat([repeated.iloc[:, :start], mixed.iloc[:, start:end], repeated.iloc[:, end:]], axis=1)
-        gains = np.array(scorer.gains(np.split(trained.answers(shuffled)[0], N_SHUFFLES), intact))
+        predictions = trained.answers(shuffled)[0]
+        gains = np.array(scorer.gains(np.split(predictions, N_SHUFFLES), intact))
         gain, low, high = gains.mean(axis=0)
-        rows.append((0.0 - gain, gains[:, 0].std(ddof=1), -high, -low))
-    return np.array(rows)
+        way = direction(schema, frame.iloc[:, start], sources, intact, predictions) if len(run) == 1 else ""
+        rows.append((0.0 - gain, gains[:, 0].std(ddof=1), -high, -low, way))
+    return rows
 
 
 def _grid(column: pd.Series, n_points: int) -> pd.Series:

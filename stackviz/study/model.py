@@ -24,11 +24,14 @@ from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner, cause_of
 from stackviz.engine.table import Table
 from stackviz.errors import DataError, SettingError
-from stackviz.learners.stack import Stack
+from stackviz.learners.stack import STACK, Stack
+from stackviz.model.background import Background
 from stackviz.model.intervals import Intervals, check_level
 from stackviz.model.seen_rows import SeenRows
 from stackviz.model.stack import Layer, Rows
 from stackviz.study import scored
+from stackviz.study.explanation import Explanation
+from stackviz.study.reasons import Explainer, check_n_reasons
 from stackviz.study.scored import Scored
 from stackviz.task import Task
 
@@ -98,18 +101,25 @@ class StackModel(BaseEstimator):
         trained, unused = train_final_stack(resolved, fitter, splits, runner, progress)
         salt = int(digest("salt", data.fingerprint)[:12], 16)
         units, _ = find_units(data, "auto")
-        self.restore(data.schema, trained, SeenRows.of(data.features, units, salt), intervals)
+        background = Background.of(data.schema, data.features, units)
+        self.restore(data.schema, trained, SeenRows.of(data.features, units, salt), intervals, background)
         self._unused = unused
         return self
 
     def restore(
-        self, schema: Schema, trained: Layer, seen_rows: SeenRows | None = None, intervals: Intervals | None = None
+        self,
+        schema: Schema,
+        trained: Layer,
+        seen_rows: SeenRows | None = None,
+        intervals: Intervals | None = None,
+        background: Background | None = None,
     ) -> Self:
         """Take on parts that are already trained."""
         self.schema_ = schema
         self.trained_ = trained
         self.seen_rows_ = seen_rows
         self.intervals_ = intervals
+        self.background_ = background
         self._roles_from = schema
         self._unused = None
         if schema.task == "classification":
@@ -148,18 +158,69 @@ class StackModel(BaseEstimator):
         predictions = self._predictions(self._conformed(X).features)
         return scored.output_columns(self.schema_, predictions, self.threshold)["prediction"]
 
-    def score_rows(self, source: Any, learners: bool = False, ranked: bool = False, **reading: Any) -> Scored:
+    def reasons(self, X: Any, learner: str = STACK, progress: Progress | None = None) -> pd.DataFrame:
+        """What each column adds to each row's prediction, as Shapley values: a column for each feature, and `base`.
+
+        A row sums to the predicted number, or to the probability of the positive class or, with more than two
+        classes, of the class that the stack predicts.
+
+        Args:
+            learner: The name of one learner, for its reasons in place of the stack's.
+            progress: To watch or cancel from another thread. Each row costs a few thousand predictions.
+
+        >>> import stackviz as sv
+        >>> data = sv.load("iris")
+        >>> reasons = sv.Study(data, folds=3).fit(sv.Stack(["lda", "knn"])).reasons(data.frame.head(2))
+        >>> reasons.drop(columns="base").idxmax(axis=1).tolist()
+        ['petal length (cm)', 'petal length (cm)']
+        """
+        return self.explainer(learner != STACK).reasons(self._conformed(X).features, learner, progress)
+
+    def explain(self, X: Any, row: int = 0) -> Explanation:
+        """The reasons of the stack and of every learner for the row of `X` at this position, with a `sentence`.
+
+        >>> import stackviz as sv
+        >>> data = sv.load("iris")
+        >>> list(sv.Study(data, folds=3).fit(sv.Stack(["lda", "knn"])).explain(data.frame, 70).reasons)
+        ['stack', 'lda', 'knn']
+        """
+        features = self._conformed(X).features
+        if row not in range(len(features)):
+            raise SettingError(f"row must be a position from 0 to {len(features) - 1:,}; got {row!r}.")
+        return self.explainer().explain(features.take([row]))
+
+    def explainer(self, every_learner: bool = True) -> Explainer:
+        """What gives the reasons of rows that are already typed."""
+        check_is_fitted(self)
+        trained = self.all_trained() if every_learner or self.background_ is None else self.trained_
+        titles = self.stack.titles if self.stack else {}
+        return Explainer(trained, self.schema_, self.background_, titles, self.threshold)
+
+    def score_rows(
+        self,
+        source: Any,
+        learners: bool = False,
+        ranked: bool = False,
+        reasons: int = 0,
+        progress: Progress | None = None,
+        **reading: Any,
+    ) -> Scored:
         """The rows of a file or table with their predictions, notes on them, and scores if they hold the target.
 
         Args:
             learners: Add each learner's predictions.
             ranked: Put the likeliest rows first, or those of the highest number.
+            reasons: Add this many of each row's largest `reasons`, as `reason_1`, `reason_1_adds` and so on.
+            progress: To watch or cancel the work on those.
             reading: How to read a file, as for `stackviz.load`.
         """
+        check_n_reasons(reasons)
         rows = self._conformed(source, **reading)
         predictions, *own = self.predictions_of_each(rows.features) if learners else [self._predictions(rows.features)]
         intervals, remarks = self._interval_columns(predictions, rows.features)
         outputs = scored.output_columns(self.schema_, predictions, self.threshold) | intervals
+        if reasons:
+            outputs |= self.explainer(every_learner=False).top_reasons(rows.features, reasons, progress)
         for name, one in zip(self.trained_.learners, own, strict=False):
             outputs |= {
                 f"{name}_{column}": values for column, values in scored.output_columns(self.schema_, one).items()

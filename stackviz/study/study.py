@@ -1,6 +1,6 @@
 """A study, with all that it can be asked."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,8 +9,9 @@ from stackviz.analysis.search import Search
 from stackviz.analysis.threshold import Threshold, threshold_value
 from stackviz.engine.progress import Progress
 from stackviz.learners.stack import Learner, Stack
-from stackviz.study import budget_search, inspection, lessons, sweep
+from stackviz.study import budget_search, held_out, inspection, lessons, sweep
 from stackviz.study.base import BaseStudy
+from stackviz.study.explanation import Explanation
 from stackviz.study.inspection import FittedCurves, Regions
 from stackviz.study.lessons import Finding
 from stackviz.study.model import StackModel, model_class
@@ -115,8 +116,22 @@ class Study(BaseStudy):
     def importance(
         self, stack: Stack | None = None, metric: str | None = None, progress: Progress | None = None
     ) -> pd.DataFrame:
-        """What the whole stack loses when each column is shuffled: a row for each column, the largest loss first."""
+        """What the whole stack loses when each column is shuffled, and which way it acts. The largest loss is first."""
         return inspection.importance(self, stack, metric, progress)
+
+    def explain(self, row: Hashable, stack: Stack | None = None, progress: Progress | None = None) -> Explanation:
+        """Why the row with this index label got its held-out prediction, from the stack of its own fold.
+
+        >>> import stackviz as sv
+        >>> why = sv.Study(sv.load("iris"), folds=3).explain(0, sv.Stack(["lda", "knn"]))
+        >>> why.subject, why.reasons.index[0]
+        ('probability of setosa', 'petal length (cm)')
+        """
+        progress = progress or Progress()
+        result = self.run(stack, progress)
+        position, fold = held_out.locate(result, row)
+        explainer = held_out.fold_explainer(result, fold, self.runner, progress)
+        return explainer.explain(self.data.features.take([position]))
 
     def regions(self, x: str, y: str, stack: Stack | None = None, progress: Progress | None = None) -> Regions:
         """What each learner and the stack predict over a grid, when trained on just two number columns."""

@@ -1,0 +1,73 @@
+"""The very stack that predicted a row while it was held out, trained again so that it can be asked why."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from stackviz.analysis.result import Result
+from stackviz.arrays import Ints
+from stackviz.data import Schema
+from stackviz.engine.assemble import train_meta
+from stackviz.engine.freezing import freeze_learner, freeze_meta
+from stackviz.engine.meta import inner_table
+from stackviz.engine.meta_learners import resolve_stack
+from stackviz.engine.plan import TEST, unpacked
+from stackviz.engine.progress import Progress
+from stackviz.engine.runner import Runner
+from stackviz.engine.scheduler import WorkItem
+from stackviz.engine.table import Table
+from stackviz.engine.train import train
+from stackviz.errors import SettingError
+from stackviz.learners.resolved import ResolvedLearner
+from stackviz.model.background import Background
+from stackviz.model.stack import FrozenLearner, Layer
+from stackviz.study.reasons import Explainer
+
+
+def locate(result: Result, row: Hashable) -> tuple[int, int]:
+    """The position of the row with this index label, and its fold: from 0, or `TEST`."""
+    found = np.flatnonzero(result.data.frame.index == row)
+    if not len(found) or result.plan.fold_ids[found[0]] < TEST:
+        raise SettingError(f"Row {row!r} is not among the scored rows.")
+    return int(found[0]), int(result.plan.fold_ids[found[0]])
+
+
+def seconds_to_train(result: Result, fold: int) -> float:
+    """How long the learners of this fold's stack took to train."""
+    return sum(fits[place].train_seconds for fits in result.fits.values() for place in _places(result, fold))
+
+
+def fold_explainer(result: Result, fold: int, runner: Runner, progress: Progress) -> Explainer:
+    """For the rows of one fold. Neither its models nor its background have seen them."""
+    data = result.data
+    plan = result.plan
+    outer_fold = plan.all_folds[fold]
+    resolved = resolve_stack(result.stack, result.design.seed, data.task)
+    places = _places(result, fold)
+    work_items = [
+        WorkItem(None, _trained, learner, (unpacked(plan.fits[place].train),), fits[place].train_seconds)
+        for learner, fits in zip(resolved.members, result.fits.values(), strict=True)
+        for place in places
+    ]
+    models = iter(runner.gather(work_items, result.table, progress))
+    learners = {learner.name: tuple(next(models) for _ in places) for learner in resolved.members}
+    out_of_fold = inner_table(plan, result.base_fits, outer_fold, resolved.features)
+    meta = train_meta(resolved.meta, result.table, outer_fold.inner_rows, out_of_fold, runner, progress)
+    trained = Layer(learners=learners, features=resolved.features, meta=freeze_meta(meta, resolved.meta))
+
+    known = unpacked(plan.fits[outer_fold.whole].train)
+    schema = Schema(
+        **{name: getattr(data.schema, name) for name in Schema.model_fields} | {"positive": result.positive}
+    )
+    background = Background.of(schema, data.features.take(known), plan.units[known])
+    return Explainer(trained, schema, background, result.titles)
+
+
+def _places(result: Result, fold: int) -> list[int]:
+    """The fits that predict this fold's rows."""
+    outer_fold = result.plan.all_folds[fold]
+    return [outer_fold.whole] if result.stack.final == "refit" else [place for place, _ in outer_fold.inner]
+
+
+def _trained(learner: ResolvedLearner, table: Table, rows: Ints) -> FrozenLearner:
+    return freeze_learner(train(learner, table, rows), learner)
