@@ -22,7 +22,7 @@ from stackviz.study.stored import StoredStudy
 from stackviz.workspace import Experiment, StoredSource
 from stackviz.workspace.records import Purpose
 
-STORED_ONLY = "These predictions were made elsewhere, so their table and their folds cannot change."
+STORED_ONLY = "These predictions were made elsewhere, so they cannot be trained again on other rows or folds."
 N_COMPARED_AT_FIRST = 5
 
 
