@@ -24,6 +24,7 @@ from stackviz.session.shown import key_of
 from stackviz.settings import Choices
 from stackviz.study import Spec, Study
 from stackviz.study.lessons import LESSONS
+from stackviz.study.sweep import axis_title
 from stackviz.workspace import Attachment, SavedExploration, Workspace
 
 Kind = Literal["sweep", "lesson", "subsets", "find"]
@@ -61,7 +62,7 @@ class Request(Choices):
     def title(self) -> str:
         """What it is called on screen."""
         if self.kind == "sweep":
-            return f"Sweep of {' and '.join(axis.replace('__', ' ') for axis in self.axes)}"
+            return f"Sweep of {' and '.join(axis_title(axis, self.spec.stack) for axis in self.axes)}"
         if self.kind == "lesson":
             return LESSONS[self.lesson].title if self.lesson in LESSONS else self.lesson
         return "Search among the learners" if self.kind == "subsets" else "Search for a good stack"

@@ -16,6 +16,8 @@ from stackviz.session.presets import OPENING, PRESETS
 from stackviz.session.setup import SPLIT_ROLES
 from stackviz.session.shown import Shown
 from stackviz.study import Spec
+from stackviz.study.rivals import run_rival
+from stackviz.workspace import Experiment
 from stackviz.workspace.records import Purpose
 
 
@@ -258,9 +260,25 @@ class Session(Navigation):
         if self._source == source:
             self._start_over()
 
-    def compare(self, ids: Sequence[str]) -> None:
-        """Choose the experiments to show side by side."""
-        self._resources.prefer("compared", list(ids))
+    def compare(self, ids: Sequence[str] | None) -> None:
+        """Choose the experiments to show side by side. None stands for the latest on the table on screen."""
+        self._resources.prefer("compared", None if ids is None else list(ids))
+
+    def add_rival(self, experiment: Experiment, rival: Stack) -> Job:
+        """Run one of an experiment's `rivals`, save it, and set it beside the others. The controls stay."""
+        result = self.result_of(experiment)
+        study = self._resources.cache.study(result.data, result.design).on(self.runner)
+
+        def run(job: Job) -> None:
+            found = run_rival(study, result, rival, job.progress)
+            spec = experiment.spec.but(stack=found.stack, threshold=None)
+            saved = self._resources.workspace.save(found, spec, experiment.source, experiment.test)
+            if not {experiment.id, saved.id} <= {one.id for one in self.side_by_side().experiments}:
+                self.compare(list(dict.fromkeys([*compared, saved.id])))
+
+        compared = [one.id for one in self.side_by_side().experiments]
+        label = rival.describe(result.data.task)
+        return self._resources.jobs.start(("rival", experiment.id, label), label, run, experiment.source, "rival")
 
     def choose_reference(self, id: str) -> None:
         """Choose the experiment that the others are measured against."""

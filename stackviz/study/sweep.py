@@ -15,9 +15,9 @@ from stackviz.analysis.result import Result
 from stackviz.engine.design import Design
 from stackviz.engine.progress import Progress
 from stackviz.errors import SettingError
-from stackviz.learners.catalogue import catalogue_for
+from stackviz.learners.catalogue import CATALOGUE, catalogue_for
 from stackviz.learners.picked import Picked
-from stackviz.learners.stack import STACK, Stack
+from stackviz.learners.stack import STACK, Learner, Stack
 from stackviz.study.base import BaseStudy
 from stackviz.task import Task
 
@@ -116,15 +116,20 @@ class Sweep:
         ]
 
 
-def axis_title(axis: str, stack: Stack, task: Task) -> str:
+def axis_title(axis: str, stack: Stack | None, task: Task | None = None) -> str:
     """What a setting of this stack or of the splits is called on screen."""
     name, _, setting = axis.rpartition("__")
-    if not name:
+    if not name or stack is None:
         return _AXIS_TITLES.get(axis, axis.capitalize())
     learner = stack.learners[stack.names.index(name)]
-    entry = catalogue_for(task).get(learner.key or "")
+    return f"{setting_title(learner, setting, task)} of {learner.title}"
+
+
+def setting_title(learner: Learner, setting: str, task: Task | None = None) -> str:
+    """What one of a learner's settings is called on screen."""
+    entry = (CATALOGUE if task is None else catalogue_for(task)).get(learner.key or "")
     labels = {one.name: one.label for one in entry.settings} if entry else {}
-    return f"{labels.get(setting, setting)} of {learner.title}"
+    return labels.get(setting, setting)
 
 
 def value_title(axis: str, value: Any, stack: Stack, task: Task) -> str:

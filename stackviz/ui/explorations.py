@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from stackviz.data.notes import joined
 from stackviz.session import Exploration, Request, Session
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
@@ -66,7 +67,7 @@ def described(exploration: Exploration) -> str:
     if spec.options.target:
         parts.append(f"predicting {spec.options.target}")
     if spec.stack:
-        parts.append(f"from {spec.stack}")
+        parts.append(f"from {joined(list(spec.stack.titles.values()))}")
     if isinstance(spec.design.folds, int):
         parts.append(f"with {spec.design.folds} folds and seed {spec.design.seed}")
     return ", ".join(parts)
@@ -75,7 +76,7 @@ def described(exploration: Exploration) -> str:
 def starting_point(session: Session) -> str:
     """What the sidebar says, for pages that start from it."""
     schema = session.data.schema
-    parts = [f"{session.working_stack}, on {session.setup.name}"]
+    parts = [f"{session.working_stack.describe(schema.task)}, on {session.setup.name}"]
     if schema.group:
         parts.append(f"split by {schema.group}")
     if schema.time:

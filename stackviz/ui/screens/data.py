@@ -1,112 +1,255 @@
 """The Data page: how the table was read and what each column is for, with every guess open to correction."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, get_args
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from stackviz import plot
 from stackviz.analysis.profile import overview
-from stackviz.data import BUILTINS, SEPARATORS, Dataset, Options, Reading, Role
+from stackviz.arrays import thinned
+from stackviz.data import BUILTINS, Column, Dataset, Options, Role
+from stackviz.data.notes import count, quoted
+from stackviz.data.options import MAX_RANGES
+from stackviz.data.parsing.cells import tidy, to_cells
 from stackviz.errors import StackvizError
 from stackviz.session import Session
-from stackviz.ui import render
+from stackviz.ui import reading, render
 from stackviz.ui.controls import guarded, mirror
 
-ENCODINGS = ("utf-8", "cp1252", "latin-1", "cp1250", "cp1251", "utf-16", "shift_jis", "gb18030", "mac_roman")
 MAX_LISTED = 500  # columns in the overview
+MAX_OFFERED = 200  # spellings in a box
+MAX_COUNTED = 20_000  # rows behind them
+N_PREVIEWED = 200  # rows
+NO_COLUMN = "(none)"
 
 
 def show(session: Session) -> None:
     """Draw what is known of the table, which may be no more than why it cannot be read."""
     builtin = BUILTINS.get(session.source)
-    data = None
     st.subheader(render.literal(builtin.title if builtin else session.setup.name), anchor=False)
     if builtin:
         st.caption(f"{builtin.description} {builtin.credit}")
+    data = None
     try:
         data = session.data
-        st.markdown(f"{len(data):,} usable rows, {len(data.schema.features):,} columns to learn from.")
-        render.notes(data.notes)
     except StackvizError as error:
         st.error(render.literal(error), icon=":material/error:")
-    if not (builtin or session.is_stored_only):
-        _reading(session)
-    if session.setup.options != Options():
-        st.button(
-            "Undo my corrections",
-            icon=":material/undo:",
-            on_click=guarded(session.undo_corrections),
-        )
+    with st.container():
+        if data:
+            _summary(session, data)
+        _corrections(session)
+    frame = None
     with suppress(StackvizError):  # said above
-        _columns(session, data)
-        st.markdown("##### The first rows, as found", anchors=False)
-        render.table(session.raw.frame.head(200), "preview", height=280)
+        frame = session.raw.frame
+
+    if frame is not None:
+        left, right = st.columns([3, 2], gap="medium")
+        with left:
+            _target(session, data, frame)
+            _rows(session, data, list(frame.columns))
+        if data:
+            with right:
+                render.chart(plot.target(data), "target distribution")
+    if not builtin:
+        with _section("How the file was read"):
+            reading.of_table(session)
+    if test := session.setup.test:
+        with _section(f"How the test file {test.name} was read"):
+            reading.of_attachment(session, "test")
+            st.button("Remove the test file", type="tertiary", on_click=guarded(session.attach, "test", None))
+    if frame is not None:
+        _columns(session, data, frame)
+        with st.expander("The first rows, as found", expanded=data is None):
+            render.table(frame.head(N_PREVIEWED), "preview", height=280)
 
 
-def _reading(session: Session) -> None:
-    with suppress(StackvizError):  # after a wrong choice the controls stay as they were, to offer a way back
-        st.session_state[f"reading of {session.source}"] = session.raw.reading
-    found = st.session_state.get(f"reading of {session.source}", Reading(format="text"))
+def _section(title: str) -> Any:
+    box = st.container(border=True)
+    box.markdown(f"##### {render.literal(title)}", anchors=False)
+    return box
+
+
+def _summary(session: Session, data: Dataset) -> None:
+    sizes = f"{count(len(data), 'usable row')}, with {count(len(data.schema.features), 'column')}"
+    st.markdown(render.literal(f"{sizes} to predict {quoted(data.target)} from."))
+    for place, alarm in enumerate(data.alarms):
+        st.warning(render.literal(alarm), icon=":material/warning:")
+        with st.container(horizontal=True):
+            for name in alarm.columns[:5]:
+                exclude = guarded(session.set_role, name, "ignored")
+                st.button(render.literal(f"Exclude {name}"), f"data exclude {place} {name}", on_click=exclude)
+    if notes := [note for note in data.notes if note not in data.alarms]:
+        render.notes(notes)
+
+
+def _corrections(session: Session) -> None:
     options = session.setup.options
+    if options.but(knobs={}) != Options():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Undo my corrections", icon=":material/undo:", on_click=guarded(session.undo_corrections))
+            st.caption(render.literal(" ".join(options.in_words())))
 
-    def control(label: str, name: str, choices: dict[Any, str], **more: Any) -> None:
-        guess = getattr(found, name, None)
-        chosen = getattr(options, name)
-        choices = choices if chosen is None else {chosen: str(chosen)} | choices
-        hint = "Guess" if guess is None or chosen is not None else f"Guess: {choices.get(guess, guess)}"
-        more |= {"options": list(choices), "format_func": lambda one: choices.get(one, one), "placeholder": hint}
-        mirror(
-            st.selectbox, label, chosen, lambda new: session.edit_options(**{name: new}), index=None, width=175, **more
+
+def _box(label: str, value: Any, change: Callable[[Any], object], options: Sequence[Any], **more: Any) -> None:
+    value = value if value in options else None
+    mirror(st.selectbox, label, value, change, f"data {label}", options=options, width=160, **more)
+
+
+def _target(session: Session, data: Dataset | None, frame: pd.DataFrame) -> None:
+    """These work without `data` too, since one of them may be what makes the table unusable."""
+    options = session.setup.options
+    name = data.target if data else options.target
+    with _section("The target"), st.container(horizontal=True):
+        _box(
+            "Task",
+            data.task.name if data else options.task,
+            lambda task: session.edit_options(task=task, ranges=None),
+            ["classification", "regression"],
+            format_func=str.capitalize,
+            placeholder="Guess",
+        )
+        if data is None or data.schema.column(data.target).kind == "number" or options.ranges or _are_numbers(data):
+            _box(
+                "Ranges",
+                options.ranges,
+                lambda ranges: session.edit_options(task=None, ranges=ranges),
+                list(dict.fromkeys([options.ranges or 2, *range(2, MAX_RANGES + 1)])),
+                index=None,
+                placeholder="Not cut",
+                help="Cut a number into so many classes, of about equal rows.",
+            )
+        if data and data.classes:
+            _box(
+                "Positive class",
+                data.classes[data.positive],
+                lambda label: session.edit_options(positive=label),
+                data.classes,
+                help="The class of interest, for recall, precision and thresholds.",
+            )
+        _marks(
+            "Marks for no label",
+            options.no_label or (),
+            lambda marks: session.edit_options(no_label=marks or None),
+            frame.get(name),
+            help="Rows with these in the target are left out. Your list replaces the guess. A blank is never a label.",
         )
 
-    with st.container(border=True):
-        st.markdown("##### How the file was read", anchors=False)
-        with st.container(horizontal=True):
-            if found.format == "text":
-                control("Encoding", "encoding", {name: name for name in ENCODINGS}, accept_new_options=True)
-                control(
-                    "Separator", "separator", {mark: name for name, mark in SEPARATORS.items()}, accept_new_options=True
-                )
-                control("Quote", "quote", {'"': "double", "'": "single", "": "none"})
-            if found.sheets:
-                control("Sheet", "sheet", {name: name for name in found.sheets})
-            if found.format != "parquet":
-                control("Rows above the table", "skip_rows", {count: str(count) for count in range(51)})
-                control("Header", "header", {True: "first row", False: "none"})
-            control("Decimal mark", "decimal", {".": "point", ",": "comma"})
-            control("The date 01/02 means", "dayfirst", {True: "1 February", False: "January 2"})
+
+def _are_numbers(data: Dataset) -> bool:
+    return len(data.classes) > 2 and not any(isinstance(label, str) for label in data.classes)
 
 
-def _columns(session: Session, data: Dataset | None) -> None:
-    names = list(session.raw.frame.columns)
-    left, right = st.columns([3, 2], gap="medium")
+def _marks(
+    label: str, marks: Sequence[str], change: Callable[[Any], object], cells: pd.Series | None, help: str
+) -> None:
+    """A list of spellings, picked from a column's cells or typed."""
+    offered = [] if cells is None else _commonest(cells)
+    mirror(
+        st.multiselect,
+        label,
+        list(marks),
+        change,
+        f"data {label}",
+        options=list(dict.fromkeys([*offered, *marks])),
+        accept_new_options=True,
+        placeholder="The usual ones",
+        help=help,
+        width=220,
+    )
+
+
+def _commonest(cells: pd.Series) -> list[str]:
+    sample = cells.take(thinned(np.arange(len(cells)), MAX_COUNTED))
+    counts = tidy(to_cells(sample)).to_pandas().value_counts()
+    return [spelling for spelling in counts.index[:MAX_OFFERED] if spelling]
+
+
+def _rows(session: Session, data: Dataset | None, names: list[str]) -> None:
+    def box(label: str, role: str, change: Callable[[str | None], object], help: str) -> None:
+        name = getattr(data.schema if data else session.setup.options, role)
+        offered = [one for one in names if not (data and one == data.target)]
+        _box(
+            label,
+            name or NO_COLUMN,
+            lambda new: change(None if new == NO_COLUMN else new),
+            [NO_COLUMN, *offered],
+            help=help,
+        )
+
+    def weigh_by(name: str | None) -> None:
+        if name is None:
+            session.edit_options(weight=None)
+        else:
+            session.set_role(name, "weight")
+
+    with _section("The rows"), st.container(horizontal=True):
+        box("Split by group", "group", partial(session.split_by, "group"), "A group stays on one side of every split.")
+        box("Split by time", "time", partial(session.split_by, "time"), "Learners train on the past only.")
+        box("Weight column", "weight", weigh_by, "A row counts this much, in training and in scores.")
+
+
+def _columns(session: Session, data: Dataset | None, frame: pd.DataFrame) -> None:
+    names = list(frame.columns)
+    st.markdown("##### The columns", anchors=False)
+    key = f"column of {session.source}"
+    select = partial(st.session_state.__setitem__, key)
     if data:
-        with left:
-            st.markdown("##### Columns", anchors=False)
-            columns = {
-                "role": "Role",
-                "gaps": render.percent("Gaps"),
-                "distribution": st.column_config.BarChartColumn("Distribution", y_min=0),
-                "why": "Why",
-            }
-            render.table(overview(data, list(data.frame.columns[:MAX_LISTED])), "columns", columns, height=330)
-        with right:
-            render.chart(plot.class_balance(data), "balance")
-    st.markdown("##### Look at a column, or change its role", anchors=False)
+        listed = list(data.frame.columns[:MAX_LISTED])
+        titles = {
+            "_index": "Column",
+            "role": "Role",
+            "gaps": render.percent("Gaps"),
+            "distribution": st.column_config.BarChartColumn("Distribution", y_min=0),
+            "why": "Why",
+        }
+        table = overview(data, listed)
+        render.table(table, "columns", titles, key=session.source, on_tick=lambda row: select(listed[row]))
+    name: str = st.session_state.get(key, "")
+    if name not in names:
+        name = data.schema.features[0].name if data else names[0]
+    column = data.schema.column(name) if data and name in data.frame else None
     left, right = st.columns([1, 3], gap="medium")
     with left:
-        name = st.selectbox("Column", names)
-        column = data.schema.column(name) if data and name in data.frame else None
-        mirror(
-            st.selectbox,
-            "Role",
-            column and column.role,
-            lambda role: session.set_role(name, role),
-            options=get_args(Role),
-            help="A *group* stays on one side of every split. A *time* column makes splits run from past to future.",
-        )
-        st.caption(render.literal(column.reason if column else ""))
+        mirror(st.selectbox, "Column", name, select, "data column", options=names)
+        _column_controls(session, name, column, frame[name])
     if data and column:
         with right:
             render.chart(plot.column(data, name), "distribution")
+
+
+def _column_controls(session: Session, name: str, column: Column | None, cells: pd.Series) -> None:
+    options = session.setup.options
+
+    def mark_gaps(marks: list[str]) -> None:
+        session.edit_options(gaps={other: own for other, own in (options.gaps | {name: marks}).items() if own})
+
+    mirror(
+        st.selectbox,
+        "Role",
+        column.role if column else options.roles.get(name),
+        lambda role: session.set_role(name, role),
+        "data role",
+        options=get_args(Role),
+        placeholder="Guess",
+        help="To keep units, percent signs or codes as they are written, choose *category*.",
+    )
+    if column:
+        st.caption(render.literal(_how_read(column)))
+    about = "What else stands for a missing value in this column, such as -999. New rows are read the same way."
+    _marks("Marks for a gap", options.gaps.get(name, ()), mark_gaps, cells, help=about)
+
+
+def _how_read(column: Column) -> str:
+    sentences = [f"Why: {column.reason}."]
+    if column.kind == "number" and column.duration:
+        sentences.append("It is read as seconds.")
+    elif column.kind == "number" and column.max_fraction is not None:
+        sentences.append("Percentages are read as fractions.")
+    elif column.kind == "number" and column.unit:
+        sentences.append(f"Its unit is {quoted(column.unit)}.")
+    return " ".join(sentences)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -9,6 +10,7 @@ import streamlit as st
 from stackviz.analysis.metrics import METRICS
 from stackviz.arrays import digest
 from stackviz.session import Exploration, Session
+from stackviz.session.labels import descriptions, given_name
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
 from stackviz.ui.explorations import described
@@ -19,7 +21,12 @@ MAX_DELETED_ROWS = 5  # with a button each; the rest are in a box
 
 def listed(experiments: Sequence[Experiment]) -> dict[str, str]:
     """A line for each experiment, by id. Its number tells apart those of one name."""
-    return {one.id: f"{one.number}: {'★ ' if one.starred else ''}{one.data_name}, {one.name}" for one in experiments}
+    names = descriptions(experiments)
+    return {one.id: f"{one.number}: {_star(one)}{one.data_name}, {names[one.id]}" for one in experiments}
+
+
+def _star(experiment: Experiment) -> str:
+    return "★ " if experiment.starred else ""
 
 
 def show(session: Session) -> None:
@@ -35,8 +42,10 @@ def show(session: Session) -> None:
 
 def _experiments(session: Session, experiments: Sequence[Experiment]) -> None:
     by_id = {one.id: one for one in experiments}
-    table = pd.DataFrame([_row(one) for one in experiments], index=[one.number for one in experiments])
-    columns = {"Saved": st.column_config.DatetimeColumn(format="distance"), "Name": st.column_config.Column(width=300)}
+    described = descriptions(experiments)
+    rows = [_row(session, one, described[one.id]) for one in experiments]
+    table = pd.DataFrame(rows, index=[one.number for one in experiments]).dropna(axis="columns", how="all")
+    columns = {"Saved": st.column_config.DatetimeColumn(format="distance"), "Name": st.column_config.Column(width=560)}
     # A tick marks a place, so it must not outlive the list that it was made in.
     render.table(table, "experiments", columns, key=digest(list(by_id)), on_tick=lambda row: _select(list(by_id)[row]))
     if st.session_state.get("selected") not in by_id:
@@ -49,7 +58,8 @@ def _experiments(session: Session, experiments: Sequence[Experiment]) -> None:
         mirror(st.selectbox, "Experiment", one.id, _select, key, options=list(names), format_func=names.get)
         left, right = st.columns(2)
         with left:
-            mirror(st.text_input, "Name", one.name, lambda name: session.annotate(one.id, name=name), f"name {one.id}")
+            rename = partial(session.annotate, one.id)
+            mirror(st.text_input, "Name", given_name(one), rename, f"name {one.id}", placeholder=described[one.id])
         with right:
             mirror(st.text_input, "Note", one.note, lambda note: session.annotate(one.id, note=note), f"note {one.id}")
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -64,20 +74,19 @@ def _select(id: str) -> None:
     st.session_state.selected = id
 
 
-def _row(experiment: Experiment) -> dict[str, object]:
+def _row(session: Session, experiment: Experiment, name: str) -> dict[str, object]:
     metric = METRICS.get(experiment.metric)  # a scorer of the user's own is not among them
-    spec = experiment.spec
+    score = f"{metric.show(experiment.score)} {metric.name}" if metric else f"{experiment.score:.4g}"
+    if experiment.spec.stack and experiment.spec.stack.picked:
+        score += " (picked, so optimistic)"
+    if session.resources.workspace.kind_of(experiment.source) == "predictions":
+        score += " (imported)"
     return {
-        "★": "★" if experiment.starred else "",
-        "Name": experiment.name,
         "Data": experiment.data_name,
-        "Score": f"{metric.show(experiment.score)} {metric.name}" if metric else f"{experiment.score:.4g}",
-        "Target": spec.options.target,
-        "Split": ", ".join(name for name in (spec.options.group, spec.options.time) if name) or None,
-        "Folds": "as given" if isinstance(spec.design.folds, tuple) else str(spec.design.folds),
-        "Seed": spec.design.seed,
+        "Score": score,
+        "Name": f"{_star(experiment)}{name}",
         "Saved": experiment.created,
-        "Note": experiment.note,
+        "Note": experiment.note or None,
     }
 
 
