@@ -70,7 +70,7 @@ def chart(figure: Figure, key: str, clickable: bool = False, download: bool = Tr
             clicked = next(iter(event.selection.points), None)
         else:
             st.plotly_chart(figure, **options)
-        with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        with st.container(horizontal=True, wrap=False, horizontal_alignment="distribute", gap="xsmall"):
             st.caption(literal(figure.reading))
             numbers = figure.table
             if download and not numbers.empty:

@@ -50,7 +50,8 @@ def show_target(session: Session) -> None:
         data = session.data
         target = data.target
         task = data.task.name
-        is_number = is_number or not any(isinstance(label, str | bool) for label in data.classes)
+        has_numbers = not any(isinstance(label, str) for label in data.classes)
+        is_number = is_number or (has_numbers and not data.task.is_binary)
     mirror(
         st.selectbox,
         "Target",

@@ -4,9 +4,11 @@ import streamlit as st
 
 from stackviz import plot
 from stackviz.analysis.diversity import clustered, measures_for
+from stackviz.analysis.predictions import remembered
 from stackviz.analysis.result import Result
 from stackviz.data.notes import count
 from stackviz.session import Session
+from stackviz.study import Study
 from stackviz.ui import render
 from stackviz.ui.controls import choice, remember, remembered_box
 from stackviz.ui.progress import on_request
@@ -87,10 +89,15 @@ def _choose_pair(result: Result, clicked: tuple[str, str] | None) -> tuple[str, 
     return first, second
 
 
+@remembered
+def _useful_columns(result: Result) -> list[str]:
+    return Study(result.data, **dict(result.design), cache=False).useful_columns()
+
+
 def _fitted(session: Session, result: Result) -> None:
     """Each learner trained on just one or two columns, so that its shape can be seen."""
     study = session.study
-    columns = {name: name for name in study.useful_columns()}
+    columns = {name: name for name in _useful_columns(result)}
     if not columns:
         return
     st.markdown("##### What each learner makes of the columns", anchors=False)

@@ -6,7 +6,6 @@ import streamlit as st
 
 from stackviz.analysis.metrics import metrics_for
 from stackviz.analysis.result import Result
-from stackviz.data import BUILTINS
 from stackviz.data.notes import count
 from stackviz.session import Session, Shown
 from stackviz.session.presets import OPENING
@@ -29,6 +28,7 @@ from stackviz.ui.screens.experiment import (
 View = Callable[[Session, Result], None]
 
 WHAT_STACKING_IS = "Stacking trains several learners, then a meta learner that learns how far to trust each of them."
+OPENING_TASK = "Here they read handwritten digits."
 MAX_NAMED = 2  # ignored columns; more are counted
 
 
@@ -100,7 +100,9 @@ def _heading(session: Session, shown: Shown, is_current: bool) -> None:
         )
         export.show(shown)
     if shown.source == OPENING.data:
-        st.markdown(f"{WHAT_STACKING_IS} Try it on {BUILTINS[shown.source].description}")
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.markdown(f"{WHAT_STACKING_IS} {OPENING_TASK}", width="content")
+            st.page_link(st.session_state.pages["how_it_works"], label="How it works")
 
 
 def _facts(result: Result) -> list[str]:

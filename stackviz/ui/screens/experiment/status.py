@@ -90,9 +90,8 @@ def _offer(session: Session, job: Job | None) -> None:
         st.button("Run", type="primary", icon=":material/play_arrow:", on_click=guarded(session.start_run))
         with st.container(gap=None):
             cancelled = "Cancelled; its finished fits are kept. " if job and job.cancelled else ""
-            what = (
-                f"{session.stack.describe(session.data.task)}, on {len(session.data):,} rows of {session.setup.name}."
-            )
+            data = session.data
+            what = f"{session.stack.describe(data.task)}, on {len(data):,} rows of {session.setup.name}."
             st.markdown(f"{cancelled}**About {render.duration(max(seconds, 1))}** for {render.literal(what)}")
             _say_if_stale(session)
 

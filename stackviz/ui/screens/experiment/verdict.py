@@ -28,11 +28,15 @@ def show_card(session: Session, result: Result) -> Any:
     with st.container(border=True, key="verdict", gap="xsmall"):
         words, figures = st.columns([3, 2], gap="medium")
         with words, st.container(gap="xxsmall"):
-            st.markdown(f"#### {MARKS[verdict.advice]} {render.literal(verdict.headline)}", anchors=False)
+            st.markdown(f"### {MARKS[verdict.advice]} {render.literal(verdict.headline)}", anchors=False)
             if verdict.caution:
                 st.markdown(f":orange[:material/warning:] **{render.literal(verdict.caution)}**")
-            pieces = (verdict.picked_text, verdict.chance_text, verdict.gain_text, verdict.proof_text)
-            st.markdown(render.literal(" ".join([*pieces, verdict.cost_text])))
+            evidence = f"{verdict.gain_text} {verdict.proof_text} {verdict.cost_text}"
+            if verdict.stacked:
+                st.markdown(render.literal(f"{verdict.picked_text} {verdict.chance_text}"))
+                st.caption(render.literal(evidence))
+            else:
+                st.markdown(render.literal(f"{verdict.picked_text} {evidence}"))
         with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
             _figures(result)
         with st.container(horizontal=True, vertical_alignment="center"):
