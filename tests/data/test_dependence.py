@@ -87,3 +87,12 @@ def test_items_with_no_identifier_are_grouped_by_one_of_their_measurements():
     data = sv.load(frame.assign(rater=list("abcd") * 200), target="target")
     assert data.groups.tolist() == item.tolist()
     assert data.schema.group in data.features
+
+
+def test_a_column_that_names_the_classes_is_a_possible_leak_and_no_group():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(11, size=990)
+    table = pd.DataFrame(rng.normal(size=(11, 6))[kind] + rng.normal(0, 0.5, (990, 6))).add_prefix("x")
+    data = sv.load(table.assign(code=[f"c{one}" for one in kind], kind=kind), "kind")
+    assert data.schema.group is None
+    assert data.alarms[0].columns == ("code",)

@@ -182,7 +182,7 @@ def _is_label(data: Dataset, column: Column) -> bool:
 
 
 def _group_codes(table: _Table, column: Column, min_repeated: float = 0.2) -> Ints | None:
-    """Codes from 0, or None if the values repeat too little or too much to be groups."""
+    """Codes from 0, or None if the values repeat too little or too much to be groups, or stand for classes."""
     codes, values = pd.factorize(table.values(column))
     is_missing = codes < 0
     sizes = np.bincount(codes[~is_missing])
@@ -192,7 +192,15 @@ def _group_codes(table: _Table, column: Column, min_repeated: float = 0.2) -> In
     if sizes[sizes > 1].sum() < min_repeated * len(codes):
         return None
     codes[is_missing] = len(values) + np.arange(is_missing.sum())
-    return np.asarray(codes)
+    return None if _holds_whole_classes(table, codes) else np.asarray(codes)
+
+
+def _holds_whole_classes(table: _Table, groups: Ints) -> bool:
+    """Whether most classes lie within one group each, so that holding out a group would leave its class unlearned."""
+    if table.data.task == "regression":
+        return False
+    n_groups = pd.Series(groups).groupby(table.data.y[table.rows]).transform("nunique")
+    return bool((n_groups == 1).mean() > 0.5)
 
 
 def _likeness(table: _Table, column: Column) -> inflation.Likeness:
