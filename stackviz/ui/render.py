@@ -20,11 +20,13 @@ MAX_ROWS = 1000  # on screen; a download holds everything
 MAX_COLUMNS = 60
 MAX_NAME_PIXELS = 420
 
-# Three things that Streamlit has no setting for. Its margins would push the charts off a laptop's screen; its captions
-# are too faint for a projector; and its own table download lets text through that a spreadsheet would run as a formula.
+# What Streamlit has no setting for. Its margins would push the charts off a laptop's screen. Its captions, and its
+# theme for charts, are too faint for a projector, so chart text in Plotly's default grey takes the page's colour.
+# Its own table download lets text through that a spreadsheet would run as a formula.
 STYLE = """<style>
 .stMainBlockContainer {padding: 3.9rem min(2.5rem, 4vw) 3rem}
 [data-testid=stCaptionContainer] {opacity: 0.85}
+.stPlotlyChart :is(.cartesianlayer, .infolayer) text[style*="fill: rgb(68, 68, 68)"] {fill: currentColor !important}
 [data-testid=stElementToolbarButton]:has([aria-label^="Download as CSV"]) {display: none}
 </style>"""
 
@@ -32,6 +34,7 @@ STYLE = """<style>
 _PLAIN = re.compile(r"""[("'“]*[-+−]?[^\W_]+(?:[-_,'’.][^\W_]+)*%?[)"'”.,;:?]*|[·±]""")
 _LIST_MARK = re.compile(r"\d+[.)]")
 _PERCENT = "%.1f%%"
+_PAGE_FONT = {"family": '"Source Sans", sans-serif', "size": 14}
 _CHART = {"displaylogo": False, "modeBarButtons": [["toImage"]], "toImageButtonOptions": {"scale": 2}}
 
 
@@ -62,6 +65,7 @@ def kept(result: Result, draw: Callable[..., Figure], *arguments: Hashable) -> F
 def chart(figure: Figure, key: str, clickable: bool = False, download: bool = True) -> Mapping[str, Any] | None:
     """Draw a figure over its line on how to read it and its table's download. Gives the point that was clicked."""
     title = figure.layout.title.text
+    figure.layout.font = _PAGE_FONT
     clicked = None
     with st.container(gap="xxsmall"):
         options: dict[str, Any] = {"key": key, "config": _CHART, "alt": title, "theme": None}
@@ -70,12 +74,15 @@ def chart(figure: Figure, key: str, clickable: bool = False, download: bool = Tr
             clicked = next(iter(event.selection.points), None)
         else:
             st.plotly_chart(figure, **options)
-        with st.container(horizontal=True, wrap=False, horizontal_alignment="distribute", gap="xsmall"):
+        with st.container(horizontal=True, wrap=False, gap="xsmall"):
             st.caption(literal(figure.reading))
             numbers = figure.table
             if download and not numbers.empty:
                 has_labels = numbers.index.name is not None or not isinstance(numbers.index, pd.RangeIndex)
-                download_table(numbers, re.sub(r"\W+", "_", title.lower()).strip("_"), has_labels, key=f"chart {key}")
+                with st.container(width="content"):
+                    download_table(
+                        numbers, re.sub(r"\W+", "_", title.lower()).strip("_"), has_labels, key=f"chart {key}"
+                    )
     return clicked
 
 

@@ -1,16 +1,17 @@
-"""The Experiment, Data and Predict pages in a real browser. Expected values come from Python and scikit-learn."""
+"""The Experiment page and the sidebar in a real browser. Expected values come from Python and scikit-learn."""
 
 import io
 import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster
 from playwright.sync_api import expect
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import confusion_matrix, root_mean_squared_error
 
 import stackviz as sv
 from stackviz.data import Upload
@@ -36,13 +37,44 @@ def as_upload(table, name="customers.csv"):
     return Upload(name, table.to_csv(index=False).encode())
 
 
+def houses(rows=200, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"area": rng.uniform(40, 200, rows).round(1), "town": rng.choice(["Ash", "Elm"], rows)})
+    table["age"] = rng.integers(0, 90, rows)
+    price = 2500 * table.area + 60_000 * (table.town == "Elm") - 700 * table.age + rng.normal(0, 25_000, rows)
+    return table.assign(price=price.round() + 50_000)
+
+
+def fold_dots(result, figure):
+    """The small dots of the learners and the stack, without the row of the best learner between them."""
+    dots = figure["data"][0]["x"]
+    n_folds = len(result.plan.outer)
+    return dots[: n_folds * len(result.learners)] + dots[-n_folds:]
+
+
+def follows_numbers(dashboard, result):
+    """The regression's fold scores are the errors of its held-out predictions."""
+    truth = result.data.frame[result.data.target]
+    in_fold = [result.plan.fold_ids == fold for fold in range(len(result.plan.outer))]
+    errors = [
+        root_mean_squared_error(truth[rows], result.predictions(name)[rows])
+        for name in result.names
+        for rows in in_fold
+    ]
+    dashboard.shows("RMSE by fold", partial(fold_dots, result), pytest.approx(errors, rel=1e-5))
+
+
+def labels(figure):
+    return [re.sub("</?b>", "", label).replace("<br>", " ") for label in figure["layout"]["yaxis"]["ticktext"]]
+
+
 def follows(dashboard, result):
     """The three core views hold this result's numbers, worked out again from its held-out probabilities."""
     folds, truth = pd.Series(result.plan.fold_ids), result.data.frame[result.data.target].to_numpy()
     said = pd.DataFrame({name: result.probabilities(name).idxmax(axis=1).to_numpy() for name in result.names})
     right = said.eq(truth, axis=0)[folds >= 0]
     accuracies = right.groupby(folds).mean().to_numpy().T.ravel()
-    dashboard.shows("Accuracy by fold", lambda figure: figure["data"][0]["x"], pytest.approx(accuracies.tolist()))
+    dashboard.shows("Accuracy by fold", partial(fold_dots, result), pytest.approx(accuracies.tolist()))
     counts = confusion_matrix(truth[folds >= 0], said["stack"][folds >= 0])
     dashboard.shows("Confusion matrix", written, [str(count) for count in counts.ravel()])
     correlations = sorted(f"{value:.2f}" for value in right[result.learners].corr().to_numpy().ravel())
@@ -55,9 +87,9 @@ def test_the_views_follow_an_upload_and_each_main_control(server, page):
     study, stack = sv.Study(sv.load(upload), n_jobs=1), QUICK
     follows(dashboard, study.run(stack))
 
-    dashboard.click("naive_bayes")
+    dashboard.click("Naive Bayes")
     follows(dashboard, study.run(stack := stack.but(learners=[*stack.learners, "naive_bayes"])))
-    dashboard.choose("Meta learner", "tree")
+    dashboard.choose("Meta learner", "Decision tree")
     follows(dashboard, study.run(stack := stack.but(meta="tree")))
     dashboard.click("Labels")
     follows(dashboard, study.run(stack := stack.but(features="labels")))
@@ -69,16 +101,148 @@ def test_the_views_follow_an_upload_and_each_main_control(server, page):
     dashboard.sees("178 rows")
 
 
+def test_it_opens_where_stacking_pays_and_needs_no_scrolling(serve, new_page):
+    page = new_page(viewport={"width": 1440, "height": 900}, color_scheme="dark")
+    dashboard = Dashboard(page, serve().url)
+    dashboard.sees("Stacking trains several learners")
+    expect(page.locator(".st-key-verdict")).to_contain_text("Use the stack")
+    for key in ("diagram", "folds"):
+        expect(page.locator(f".st-key-{key} .js-plotly-plot")).to_be_in_viewport(ratio=0.99)
+    expect(page.locator(".st-key-diagram .gtitle")).to_have_css("fill", "rgb(230, 231, 239)")
+    dashboard.tab("Contribution")
+    assert page.locator(".st-key-verdict").bounding_box()["height"] < 40
+
+
+def test_a_table_of_prices_through_each_main_control_and_tab(server, page):
+    upload = as_upload(houses(), "houses.csv")
+    stack = sv.Stack(["linear", "knn"])
+    dashboard = Dashboard(page, saved(server, "diabetes", stack)[1])
+    dashboard.upload(upload.name, upload.content)
+    study = sv.Study(sv.load(upload), n_jobs=1)
+    follows_numbers(dashboard, study.run(stack))
+    dashboard.click("Decision tree")
+    stack = sv.Stack(["linear", "knn", "tree"], meta="vote")
+    dashboard.choose("Meta learner", "Median")
+    dashboard.choose("Folds", "3")
+    result = study.but(folds=3).run(stack)
+    follows_numbers(dashboard, result)
+
+    dashboard.press("Export")
+    dashboard.click("The out-of-fold table")
+    table = pd.read_csv(dashboard.download("CSV"))
+    assert table["stack"].tolist() == pytest.approx(table[["linear", "knn", "tree"]].median(axis=1).tolist())
+    assert table.price.tolist() == houses().price.tolist()
+    page.keyboard.press("Escape")
+
+    dashboard.choose("Metric", "MAE")
+    charts = {
+        "Diversity": "What disagreement cancels",
+        "Contribution": "Loss from dropping",
+        "Segments": "MAE by",
+        "Intervals": "Do the prediction intervals hold",
+        "Errors": "Map of large errors",
+    }
+    for tab, title in charts.items():
+        dashboard.tab(tab)
+        dashboard.figure(title)
+    dashboard.click("Largest errors")
+    dashboard.figure(f"Row {(table.price - table['stack'])[table.fold >= 0].abs().idxmax()} through")
+    dashboard.click("Ranges")
+    dashboard.sees("3 classes in “price”")
+    dashboard.type("Or cut at", "300000")
+    dashboard.sees("2 classes in “price”")
+    dashboard.click("Regression")
+    dashboard.tab("Overview")
+    dashboard.figure("MAE by fold")
+
+
+def test_a_leak_and_a_guessed_split_are_settled_in_the_first_lines(server, page):
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(40), 6)
+    table = pd.DataFrame(rng.normal(size=(40, 4))[patient] + rng.normal(0, 0.1, (240, 4))).add_prefix("x")
+    table["patient"] = [f"P{number}" for number in patient]
+    table["label"] = rng.choice(["ill", "well"], 40)[patient]
+    table.insert(0, "treated", table.label == "ill")
+    dashboard = Dashboard(page, saved(server, as_upload(table, "visits.csv"))[1])
+    alerts = page.locator(".st-key-alerts")
+    expect(alerts).to_contain_text("Possible leak")
+    dashboard.press("Exclude")
+    clean = table.drop(columns="treated")
+    follows(dashboard, sv.Study(sv.load(clean, group="patient"), n_jobs=1).run(QUICK))
+    expect(alerts).not_to_contain_text("Possible leak")
+    dashboard.press("Turn it off")
+    follows(dashboard, sv.Study(sv.load(clean, group=False), n_jobs=1).run(QUICK))
+    dashboard.press("Decide from the data")
+    expect(alerts).to_contain_text("Split by 'patient'")
+
+
+def test_a_guessed_target_and_encoding_are_settled_in_the_first_lines(server, page):
+    table = customers(90).rename(columns={"churn": "colour", "plan": "città", "age": "âge"})
+    upload = Upload("latin.csv", table.to_csv(index=False).encode("cp1252"))
+    dashboard = Dashboard(page, saved(server, upload)[1])
+    dashboard.sees("look right?")
+    dashboard.choose("Read the text as", "Cyrillic")
+    misread = "città".encode("cp1252").decode("cp1251")
+    dashboard.press(misread)
+    dashboard.sees(f"3 classes in “{misread}”")
+    expect(page.get_by_text("is a guess")).to_have_count(0)
+
+
+def test_a_test_file_weights_a_second_layer_and_any_setting(server, page):
+    train = customers(seed=4).assign(size=np.arange(240) % 3 + 1)
+    test = customers(80, seed=5).assign(size=1, spend=lambda rows: rows.spend + 500)
+    dashboard = Dashboard(page, saved(server, as_upload(train, "train.csv"), target="churn")[1])
+    dashboard.click("More")
+    dashboard.choose("Weight of each row", "size")
+    dashboard.sees("weighted by size")
+    dashboard.upload("test.csv", as_upload(test).content, box=1)
+    dashboard.sees("drifted from the training table in 'spend'")
+    dashboard.choose("Second layer", "Linear discriminant")
+    page.keyboard.press("Escape")
+    dashboard.click("Learner settings")
+    dashboard.choose("Learner", "Decision tree")
+    dashboard.choose("Another setting", "max_leaf_nodes")
+    dashboard.type("max_leaf_nodes", "3")
+    dashboard.click("Test rows")
+    stack = sv.Stack(["logistic", "knn", sv.Learner("tree", max_leaf_nodes=3)], meta=sv.Stack(["lda"]))
+    result = sv.Study(sv.load(train, "churn", weight="size", test=test), n_jobs=1).run(stack)
+    dashboard.shows(
+        "Accuracy by fold",
+        lambda figure: figure["data"][0]["x"][10:15],
+        pytest.approx(result.fold_scores().tree.tolist()),
+    )
+    counts = confusion_matrix(test.churn, result.predictions().iloc[-80:])
+    dashboard.shows("Confusion matrix", written, [str(count) for count in counts.ravel()])
+
+
+def test_a_download_says_how_many_cells_it_guarded(server, page):
+    table = customers(90).replace({"yes": "=1+1"})
+    dashboard = Dashboard(page, saved(server, as_upload(table, "formula.csv"))[1])
+    page.locator("[class*=st-key-download-chart-confusion]").get_by_role("button").first.click()
+    dashboard.sees("an apostrophe in 2 cells")
+    assert "'=1+1" in dashboard.download("CSV").read_text()
+    assert "=1+1" in pd.read_parquet(dashboard.download("Parquet")).columns
+
+
 def test_clicks_show_what_lies_behind_a_cell(server, page):
     result, url = saved(server, as_upload(customers()))
     dashboard = Dashboard(page, url)
     dashboard.click_chart("Confusion matrix", 1, 0)
-    dashboard.sees(f"{result.confusion().loc['no', 'yes']} rows of class no that stack called yes")
+    dashboard.sees(f"{result.confusion().loc['no', 'yes']} rows of class no that the stack called yes")
     dashboard.figure(f"Row {result.cell_rows('no', 'yes').index[0]} through the stack")
 
-    first, second = dashboard.figure("Error correlation")["layout"]["yaxis"]["ticktext"][:2]
+    names = {title: name for name, title in result.titles.items()}
+    first, second = (names[title] for title in labels(dashboard.figure("Error correlation"))[:2])
     dashboard.click_chart("Error correlation", 1, 0)
     dashboard.sees(f"Neither is right on {result.agreement(first, second).loc['wrong', 'wrong']}.")
+
+    dashboard.tab("Errors")  # the same without a mouse on the chart
+    dashboard.click("By class")
+    dashboard.choose("True class", "yes")
+    dashboard.sees(f"{result.confusion().loc['yes', 'no']} rows of class yes that the stack called no")
+    dashboard.tab("Diversity")
+    dashboard.choose("Second learner", "Decision tree")
+    dashboard.sees(f"Neither is right on {result.agreement('logistic', 'tree').loc['wrong', 'wrong']}.")
 
 
 def test_every_tab_draws_and_follows_the_metric(server, page):
@@ -93,20 +257,31 @@ def test_every_tab_draws_and_follows_the_metric(server, page):
     dashboard.tab("Contribution")
     assert dashboard.figure("Loss from dropping")["layout"]["xaxis"]["title"]["text"] == "Loss (log loss)"
     dashboard.press("Measure column importance")
-    assert dashboard.figure("Which columns")["layout"]["yaxis"]["ticktext"] == ["age", "plan", "spend"]
+    assert labels(dashboard.figure("Which columns")) == ["age", "plan", "spend"]
     dashboard.tab("Errors")
     dashboard.figure("Map of mistakes")
+    dashboard.tab("Segments")
+    dashboard.choose("Segment by", "plan")
+    assert {label.split()[0] for label in labels(dashboard.figure("Log loss by plan"))} == {
+        "basic",
+        "plus",
+        "pro",
+        "(missing)",
+    }
     dashboard.tab("Curves")
     dashboard.choose("Positive class", "no")
     dashboard.sees("no against the rest")
 
 
-def test_the_verdict_s_button_leaves_one_learner(server, page):
-    result, url = saved(server, "iris")
+def test_the_main_button_follows_the_advice(server, page):
+    result, url = saved(server, "breast_cancer", sv.Stack(["logistic", sv.Learner("tree", max_depth=1)], meta="vote"))
+    assert result.verdict.advice == "single"
     dashboard = Dashboard(page, url)
-    dashboard.press(f"Use {result.verdict.best_title} alone")
+    main = page.locator(".st-key-verdict").get_by_test_id("stBaseButton-primary").first
+    expect(main).to_have_text("Use Logistic regression alone")
+    main.click()
     dashboard.sees(f"{result.verdict.best_title} on its own")
-    assert dashboard.figure("Accuracy by fold")["layout"]["yaxis"]["ticktext"] == [result.verdict.best, "<b>stack</b>"]
+    dashboard.shows("Accuracy by fold", labels, ["Logistic regression", "Stack"])
 
 
 def test_a_bad_file_names_its_cause_and_leaves_the_result(server, page):
@@ -127,7 +302,7 @@ def test_users_text_stays_text(server, page):
     dashboard = Dashboard(page, saved(server, as_upload(table, "*new* [a](b).csv"), target=image)[1])
     dashboard.sees("*new* [a](b).csv")
     dashboard.click_chart("Confusion matrix", 1, 0)
-    expect(page.locator(".st-key-cell")).to_contain_text(f"of class {link} that stack called > 50K :smile:")
+    expect(page.locator(".st-key-cell")).to_contain_text(f"of class {link} that the stack called > 50K :smile:")
     for visit in (lambda: None, lambda: dashboard.tab("Threshold"), lambda: dashboard.go("Data")):
         visit()
         assert page.locator("[data-testid=stMain] :is(img, .katex, a[href*='/x'], a[href*=example])").count() == 0
@@ -135,17 +310,17 @@ def test_users_text_stays_text(server, page):
 
 def test_a_long_run_asks_first_survives_a_reload_and_can_be_cancelled(server, page):
     dashboard = Dashboard(page, saved(server, "synthetic", sv.Stack(["logistic"]), knobs={"rows": 30_000})[1])
-    dashboard.click("forest")
+    dashboard.click("Random forest")
     dashboard.sees(re.compile(r"About \d+ (s|min)"))
     dashboard.press("Run")
-    dashboard.sees("logistic: 16 of 16 fits")
+    dashboard.sees("In training")
     dashboard.go("Data")
     dashboard.go("Experiment")
     page.reload()
-    dashboard.sees(re.compile(r"forest: \d+ of 16 fits"))
+    dashboard.sees("In training")
     dashboard.press("Cancel")
     dashboard.sees("Cancelled")
-    assert dashboard.figure("Accuracy by fold")["layout"]["yaxis"]["ticktext"] == ["logistic", "<b>stack</b>"]
+    assert labels(dashboard.figure("Accuracy by fold")) == ["Logistic regression", "Stack"]
 
 
 WITH_A_BROKEN_LEARNER = """
@@ -162,8 +337,8 @@ serve(port=0, host="127.0.0.1", browser=False)
 def test_a_learner_that_fails_is_named_and_the_others_carry_on(serve, page):
     result, url = saved(serve([sys.executable, "-c", WITH_A_BROKEN_LEARNER]), "iris")
     dashboard = Dashboard(page, url)
-    dashboard.click("lda")
-    dashboard.sees("lda failed, so this stack is without it: n_components cannot be larger")
+    dashboard.click("Linear discriminant")
+    dashboard.sees("Linear discriminant failed, so this stack is without it: n_components cannot be larger")
     follows(dashboard, result)
 
 
@@ -216,10 +391,16 @@ def test_a_threshold_travels_to_the_predictions_the_model_and_the_code(server, p
 
 def test_the_sidebar_keeps_its_values_from_page_to_page(server, page):
     dashboard = Dashboard(page, saved(server, "wine", QUICK.but(meta="vote"))[1])
+    dashboard.tab("Diversity")
     dashboard.press("Why does diversity matter?")
     for name in ("Experiment", "Data", "Experiment"):
         dashboard.go(name)
-        for label, value in {"Dataset": "Wine", "Target": "cultivar", "Meta learner": "vote", "Folds": "5"}.items():
+        for label, value in {
+            "Dataset": "Wine",
+            "Target": "cultivar",
+            "Meta learner": "Majority vote",
+            "Folds": "5",
+        }.items():
             expect(dashboard.box(label)).to_have_value(value)
     page.go_back()
     page.go_back()
@@ -248,7 +429,7 @@ def test_the_dashboard_runs_its_fits_on_a_dask_cluster(serve, page, tmp_path):
         server = serve(STACKVIZ_SCHEDULER=own.scheduler_address)
         result, url = saved(server, "wine")
         dashboard = Dashboard(page, url)
-        dashboard.click("lda")
+        dashboard.click("Linear discriminant")
         follows(dashboard, sv.Study(result.data, n_jobs=1).run(QUICK.but(learners=[*QUICK.learners, "lda"])))
         assert own.scheduler.n_tasks >= 16
         assert not server.family()[1:]  # it started no worker of its own

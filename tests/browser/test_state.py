@@ -38,7 +38,7 @@ def arrives(dashboard, server, wanted):
 @pytest.mark.parametrize("pause", [150, 300, 450])
 def test_quick_clicks_all_count(server, page, pause):
     dashboard = Dashboard(page, saved(server, as_upload(customers(90), f"quick{pause}.csv"), TWO)[1])
-    for name in ("knn", "Labels", "tree", "naive_bayes"):
+    for name in ("Nearest neighbours", "Labels", "Decision tree", "Naive Bayes"):
         page.get_by_test_id("stSidebar").get_by_text(name, exact=True).dispatch_event("click")
         page.wait_for_timeout(pause)
     arrives(dashboard, server, sv.Stack(["lda", "knn", "tree"], "mean", "labels"))
@@ -49,19 +49,19 @@ def test_back_and_forward_take_one_step_over_a_run_that_had_to_be_asked_for(serv
     _, url = saved(server, "synthetic", TWO, knobs={"rows": 30_000})
     dashboard = Dashboard(page, url)
     steps = page.evaluate("history.length")
-    dashboard.click("forest")
+    dashboard.click("Random forest")
     dashboard.press("Run")
     dashboard.press("Cancel")
     page.reload()
     dashboard.sees("does not match the controls")
-    dashboard.click("forest")
-    dashboard.choose("Meta learner", "vote")
+    dashboard.click("Random forest")
+    dashboard.choose("Meta learner", "Majority vote")
     arrives(dashboard, server, TWO.but(meta="vote"))
     assert page.evaluate("history.length") == steps + 1
     page.go_back()
-    expect(dashboard.box("Meta learner")).to_have_value("mean")
+    expect(dashboard.box("Meta learner")).to_have_value("Plain average")
     page.go_forward()
-    expect(dashboard.box("Meta learner")).to_have_value("vote")
+    expect(dashboard.box("Meta learner")).to_have_value("Majority vote")
 
 
 def test_a_dataset_keeps_its_corrections_through_other_data_and_a_restart(serve, page):
@@ -103,7 +103,7 @@ def test_the_chosen_experiment_is_the_one_renamed_deleted_and_restored(server, p
     dashboard.sees(f"Experiment {middle.number}, mine {middle.number}, was deleted")
     expect(page.locator(".st-key-verdict")).to_have_count(0)
     dashboard.press("Restore it")
-    expect(dashboard.box("Meta learner")).to_have_value("vote")
+    expect(dashboard.box("Meta learner")).to_have_value("Majority vote")
     dashboard.go("Compare")
     expect(dashboard.box("Reference")).to_have_value(f"{middle.number}: mine {middle.number}")
     dashboard.tab("Saved experiments")

@@ -11,8 +11,8 @@ from stackviz.study import Spec
 from stackviz.ui import render
 
 
-def show(shown: Shown) -> None:
-    """The Export button."""
+def show(shown: Shown, has_code: bool) -> None:
+    """The Export button. Predictions that were made elsewhere have no code to make them again."""
     if st.session_state.pop("code asked", False):
         _code(shown.spec_as_run)
     ask_for_code = partial(st.session_state.update, {"export": False, "code asked": True})
@@ -30,7 +30,8 @@ def show(shown: Shown) -> None:
             on_click="ignore",
             width="stretch",
         )
-        st.button("Show the code", icon=":material/code:", width="stretch", on_click=ask_for_code)
+        if has_code:
+            st.button("Show the code", icon=":material/code:", width="stretch", on_click=ask_for_code)
         st.page_link(st.session_state.pages["predict"], label="Score new rows, or save the model")
         table = st.expander("The out-of-fold table", key="out of fold open", on_change="rerun")
         if table.open:

@@ -98,7 +98,7 @@ def _heading(session: Session, shown: Shown, is_current: bool) -> None:
             width=190,
             disabled=not is_current,
         )
-        export.show(shown)
+        export.show(shown, has_code=not session.is_stored_only)
     if shown.source == OPENING.data:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.markdown(f"{WHAT_STACKING_IS} {OPENING_TASK}", width="content")

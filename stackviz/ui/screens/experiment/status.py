@@ -74,9 +74,7 @@ def _first_wait(session: Session, job: Job) -> Iterator[None]:
     """The empty diagram, which also lets the browser load its code for charts while the stack trains."""
     place = st.empty()
     with place.container():
-        st.plotly_chart(
-            plot.stack_so_far(session.data, session.stack, job.progress), width=DIAGRAM_WIDTH, theme=None, key="first"
-        )
+        _so_far(session.data, session.stack, job, key="first")
     yield
     place.empty()
 
@@ -96,6 +94,6 @@ def _offer(session: Session, job: Job | None) -> None:
             _say_if_stale(session)
 
 
-def _so_far(data: Dataset, stack: Stack, job: Job) -> None:
+def _so_far(data: Dataset, stack: Stack, job: Job, key: str = "so far") -> None:
     with st.container(width=DIAGRAM_WIDTH):
-        render.chart(plot.stack_so_far(data, stack, job.progress), f"so far {id(job)}", download=False)
+        render.chart(plot.stack_so_far(data, stack, job.progress), f"{key} {id(job)}", download=False)

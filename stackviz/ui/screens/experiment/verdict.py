@@ -37,7 +37,7 @@ def show_card(session: Session, result: Result) -> Any:
                 st.caption(render.literal(evidence))
             else:
                 st.markdown(render.literal(f"{verdict.picked_text} {evidence}"))
-        with figures, st.container(horizontal=True, horizontal_alignment="distribute"):
+        with figures, st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
             _figures(result)
         with st.container(horizontal=True, vertical_alignment="center"):
             _buttons(session, result)
@@ -55,18 +55,14 @@ def show_next_step(session: Session, result: Result) -> None:
         render.literal(step.action),
         key="next step",
         on_click=guarded(session.use, step.stack),
-        disabled=not _can_change(session),
+        disabled=not session.is_current,
     )
-
-
-def _can_change(session: Session) -> bool:
-    return session.is_current and not session.is_stored_only
 
 
 def _buttons(session: Session, result: Result) -> None:
     """The main button follows the advice. The other choice is offered unless it is proven worse."""
     verdict = result.verdict
-    disabled = not _can_change(session)
+    disabled = not session.is_current
 
     def predict(label: str, type: Any) -> None:
         if st.button(render.literal(label), key="predict", type=type, disabled=disabled):
