@@ -134,6 +134,8 @@ def _columns(command: ArgumentParser) -> None:
     add("--ignore", action="append", metavar="COL", help="hide a column from the learners; repeat for more")
     roles = "number, category, date, text or ignored; repeat for more"
     add("--role", dest="roles", type=_pair, action="append", metavar="COL=ROLE", help=roles)
+    gaps = "what else marks a missing value in a column, such as age=-999; repeat for more"
+    add("--gap", dest="gaps", type=_pair, action="append", metavar="COL=TEXT", help=gaps)
     add("--positive", metavar="LABEL", help="the class of interest")
     add("--no-label", action="append", metavar="TEXT", help="a spelling in the target that means no label")
     knobs = "a setting of a generated dataset, such as rows=5000"
