@@ -1,6 +1,7 @@
 """The made-up rows that a row's reasons are measured against. They resemble the training rows, and are none of them."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +16,8 @@ from stackviz.model.preparation import DATE_PARTS
 from stackviz.model.shapley import background_size
 from stackviz.model.stack import Layer
 
-MIN_ROWS = 5  # behind any number, date or word that is kept
-MIN_WORD_SHARE = 0.01  # of the rows, behind a word
+MIN_ROWS = 5  # behind any number, date, phrase or word that is kept
+MIN_TEXT_SHARE = 0.01  # of the rows, behind a phrase or a word
 MAX_WORDS = 60  # in a made-up text
 MAX_READ = 5000  # training rows
 SECONDS_A_DAY = 86_400
@@ -33,18 +34,17 @@ class Background(Part):
 
         Args:
             features: The training rows.
-            units: Each row's group or set of copies. Words are counted once in each.
+            units: Each row's group or set of copies. Phrases and words are counted once in each.
         """
         read = thinned(np.arange(len(features)), MAX_READ)
-        features = features.take(read)
+        features = features[[column.name for column in schema.features]].take(read)
         size = background_size(len(schema.features))
         random = np.random.default_rng(0)
         # Iman and Conover (1982): deal by the ranks of normal draws that are correlated as the columns' ranks are.
         mixing = random.standard_normal((size, len(read)))
         normal_scores = ndtri((np.arange(len(read)) + 0.5) / len(read))
         cells = {}
-        for column in schema.features:
-            values = features[column.name]
+        for column, (_, values) in zip(schema.features, features.items(), strict=True):
             if column.role == "text":
                 cells[column.name] = _made_up_texts(values, units[read], size, random)
                 continue
@@ -126,19 +126,28 @@ def _summary(ordered: Floats, size: int, role: str) -> Floats:
 
 
 def _made_up_texts(texts: pd.Series, units: Ints, size: int, random: np.random.Generator) -> list[Cell]:
-    """Common words at their own frequencies and in no order, in texts of the column's lengths."""
-    words = [text.lower().split()[:MAX_WORDS] for text in texts.fillna("")]
-    uses = {(unit, word) for unit, own in zip(units.tolist(), words, strict=True) for word in own}
-    n_units = Counter(word for _, word in uses)
-    least = max(MIN_ROWS, MIN_WORD_SHARE * len(set(units.tolist())))
-    common = [[word for word in own if n_units[word] >= least] for own in words]
-    pool = [word for own in common for word in own]
-    lengths = np.quantile([len(own) for own in common], (np.arange(size) + 0.5) / size).round().astype(int)
-    empty = None if texts.isna().any() else ""
-    return [
-        " ".join(pool[place] for place in random.integers(len(pool), size=length)) if length else empty
-        for length in random.permutation(lengths)
-    ]
+    """Stock phrases in their own shares. Any other text gives way to as many common words, drawn from all texts."""
+    least = max(MIN_ROWS, MIN_TEXT_SHARE * len(np.unique(units)))
+
+    def common(pieces: Iterable[Iterable[str]]) -> set[str]:
+        uses = {(unit, piece) for unit, own in zip(units.tolist(), pieces, strict=True) for piece in own}
+        return {piece for piece, n_units in Counter(piece for _, piece in uses).items() if n_units >= least}
+
+    whole = texts.fillna("").tolist()
+    words = [text.lower().split()[:MAX_WORDS] for text in whole]
+    stock_phrases = common([text] for text in whole)
+    common_words = common(words)
+    pool = [word for own in words for word in own if word in common_words]
+    in_order = sorted(range(len(whole)), key=whole.__getitem__)
+    cells: list[Cell] = []
+    for place in random.permutation(size):
+        row = in_order[int((place + 0.5) / size * len(whole))]
+        if whole[row] in stock_phrases:
+            cells.append(whole[row] or None)
+        else:
+            n_words = sum(word in common_words for word in words[row])
+            cells.append(" ".join(pool[random.integers(len(pool))] for _ in range(n_words)))
+    return cells
 
 
 def _plain_cell(column: Column, schema: Schema) -> Cell:

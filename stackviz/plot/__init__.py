@@ -23,6 +23,7 @@ from stackviz.plot.regression import coverage, predicted_actual, residuals
 from stackviz.plot.scores import differences, fold_scores
 from stackviz.plot.searches import search, sweep
 from stackviz.plot.table import class_balance, column, target
+from stackviz.plot.why import reasons
 
 __all__ = [
     "ambiguity",
@@ -49,6 +50,7 @@ __all__ = [
     "mistake_map",
     "pair_gains",
     "predicted_actual",
+    "reasons",
     "regions",
     "residuals",
     "search",

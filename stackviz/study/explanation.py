@@ -67,7 +67,8 @@ class Explanation:
         """The stack's prediction with its main reasons, and any strong reason against."""
         prediction = self.predictions[STACK]
         base = self.base[STACK]
-        opening = f"The stack puts the {self.subject} at {self.amount(prediction)}"
+        who = f"The stack predicts “{self.decision}”. It" if self.schema.task.is_binary else "The stack"
+        opening = f"{who} puts the {self.subject} at {self.amount(prediction)}"
         reasons = self.reasons[STACK]
         largest = reasons.abs().max()
         if largest <= NEGLIGIBLE * abs(prediction):
@@ -110,13 +111,13 @@ class Explanation:
     def since(self, before: "Explanation") -> str:
         """How the stack's answer has moved from that for the same row with other values."""
         is_same = self.values.eq(before.values) | (self.values.isna() & before.values.isna())
-        changes = " and ".join(f"{name} = {value_text(value)}" for name, value in self.values[~is_same].items())
+        changes = " and ".join(f"{name} set to {value_text(value)}" for name, value in self.values[~is_same].items())
         old = self.amount(before.predictions[STACK])
         new = self.amount(self.predictions[STACK])
         move = f"stays at {old}" if old == new else f"goes from {old} to {new}"
         sentence = f"With {changes or 'the same values'}, the {self.subject} {move}"
         if self.is_probability and self.decision != before.decision:
-            sentence += f", and the prediction becomes {self.decision}"
+            sentence += f", and the prediction becomes “{self.decision}”"
         return f"{sentence}."
 
     def amount(self, prediction: float) -> str:

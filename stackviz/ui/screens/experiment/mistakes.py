@@ -1,6 +1,7 @@
 """Which rows go wrong, and one row's way through the stack."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -12,9 +13,10 @@ from stackviz.analysis.mistakes import listed
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.data.notes import count
-from stackviz.errors import SettingError
+from stackviz.errors import DataError, SettingError
 from stackviz.session import Session
-from stackviz.ui import render
+from stackviz.study.scored import identifier_of
+from stackviz.ui import reasons, render
 from stackviz.ui.controls import choice, mirror, remembered_box
 from stackviz.ui.screens.experiment.choices import choose_model, choose_rows
 
@@ -112,6 +114,7 @@ def _rows(session: Session, result: Result, rows: pd.DataFrame, name: str, words
     with right:
         row = _choose_row(result, labels, list_key)
         render.chart(plot.trace(result, row), f"{name} trace")
+    reasons.held_out_row(session, result, row, name)
 
 
 def _choose_row(result: Result, labels: pd.Index, list_key: str) -> Hashable:
@@ -121,6 +124,8 @@ def _choose_row(result: Result, labels: pd.Index, list_key: str) -> Hashable:
         scored = result.predictions().dropna().index
         matches = scored[scored.map(str) == text.strip()]
         if matches.empty:
+            matches = scored.intersection(_identified_by(result, text.strip()))
+        if matches.empty:
             raise SettingError(f"No row {text} was held out. The list's first column has the rows' numbers.")
         st.session_state.row = (list_key, matches[0])
 
@@ -128,7 +133,7 @@ def _choose_row(result: Result, labels: pd.Index, list_key: str) -> Hashable:
     if chosen_in != list_key:
         row = labels[0]
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown("Tick a row, or type any row's number", width="content")
+        st.markdown("Tick a row, or type any row's number or ID", width="content")
         mirror(
             st.selectbox,
             "Row",
@@ -140,6 +145,14 @@ def _choose_row(result: Result, labels: pd.Index, list_key: str) -> Hashable:
             width=130,
         )
     return cast(Hashable, row)
+
+
+def _identified_by(result: Result, text: str) -> pd.Index:
+    """The row that has this text as its identifier, if the table has a column of those."""
+    frame = result.data.frame
+    with suppress(DataError):
+        return frame.index[frame[identifier_of(result.data.schema, frame, None)].astype(str) == text]
+    return frame.index[:0]
 
 
 def _classes(result: Result) -> None:
