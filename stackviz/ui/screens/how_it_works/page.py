@@ -1,11 +1,11 @@
-"""The How it works page: ready-made studies."""
+"""The How it works page: stacking explained in steps, and ready-made studies."""
 
 import streamlit as st
 
 from stackviz.session import Session
-from stackviz.ui.screens.how_it_works import lessons
+from stackviz.ui.screens.how_it_works import lessons, tour
 
-VIEWS = {"Studies": lessons}
+VIEWS = {"Step by step": tour, "Studies": lessons}
 
 
 def show(session: Session) -> None:

@@ -1,0 +1,100 @@
+"""Each step: a headline, a few words, and one picture."""
+
+import streamlit as st
+
+from stackviz import plot
+from stackviz.analysis import rounds
+from stackviz.analysis.result import Result
+from stackviz.plot import teaching
+from stackviz.ui import render
+from stackviz.ui.controls import mirror
+from stackviz.ui.screens.how_it_works import words
+
+ROUND = "round shown"
+MAX_ROWS = 2000  # in the list to choose from
+
+
+def idea(result: Result) -> None:
+    """The whole stack."""
+    _say(words.idea(result))
+    render.chart(plot.stack(result), "idea")
+
+
+def folds(result: Result) -> None:
+    """The rows, cut up."""
+    _say(words.folds(result))
+    render.chart(teaching.cut(result), "cut")
+
+
+def out_of_fold(result: Result) -> None:
+    """The table, round by round."""
+    n_rounds = len(result.plan.final.inner)
+    number = min(st.session_state.get(ROUND, 1), n_rounds)
+    features = result.stack.features
+    with _say(words.out_of_fold(result, number), has_controls=True):
+        if n_rounds > 1:
+            _choose("Round", ROUND, number, {one: f"{one} of {n_rounds}" for one in range(1, n_rounds + 1)})
+        if not result.is_regression:
+            features = st.session_state.get(f"shown as, from {features}", features)
+            kinds = {"probabilities": "Probabilities", "labels": "Labels"}
+            _choose("Show as", f"shown as, from {result.stack.features}", features, kinds)
+    render.chart(teaching.filling(result, number, features), "filling")
+
+
+def meta_learner(result: Result) -> None:
+    """The table, and the weights that come of it."""
+    _say(words.meta_learner(result))
+    render.chart(teaching.learned(result), "learned")
+
+
+def one_row(result: Result) -> None:
+    """One row's sum or, where there is none, what goes into the meta learner and what comes out."""
+    index = result.data.frame.index
+    fold_ids = result.plan.fold_ids
+    places = rounds.rows_to_follow(result)[:MAX_ROWS].tolist()
+    name = f"row followed in {result.data.fingerprint}"
+    place = st.session_state.get(name)
+    if place not in places:
+        place = places[0]
+    with _say(words.one_row(result, place), has_controls=True):
+        lines = {one: f"{index[one]} ({rounds.fold_title(fold_ids[one])})" for one in places}
+        _choose("Row", name, place, lines, "The list starts with the rows on which the learners disagree most.")
+    has_sum = result.trace(index[place]).terms is not None
+    render.chart((plot.arithmetic if has_sum else plot.trace)(result, index[place]), "one row")
+
+
+def score(result: Result) -> None:
+    """One outer fold, from its first fit to its score."""
+    n_folds = len(result.plan.outer)
+    fold = min(st.session_state.get("fold scored", n_folds), n_folds - 1)
+    with _say(words.score(result), has_controls=True):
+        _choose("Fold to score", "fold scored", fold, {one: rounds.fold_title(one) for one in range(n_folds)})
+        if not result.is_imported:
+            st.button("Measure the leak", icon=":material/science:", on_click=_open_the_leak_study)
+    render.chart(teaching.nesting(result, fold), "nesting")
+
+
+def _say(slide: words.Slide, has_controls: bool = False) -> st.delta_generator.DeltaGenerator:
+    """Write a step's words. Gives the place beside them, for its controls."""
+    st.header(slide.headline, anchor=False)
+    left, right = st.columns([5, 1.2], gap="medium") if has_controls else (st.container(), st.container())
+    with left:
+        st.markdown("\n".join(f"- {render.literal(line)}" for line in slide.lines))
+    return right
+
+
+def _choose(label: str, name: str, value: object, options: dict, help: str | None = None) -> None:
+    """A box whose choice is kept under a name, through other steps and pages."""
+    mirror(
+        st.selectbox,
+        label,
+        value,
+        lambda chosen: st.session_state.update({name: chosen}),
+        options=list(options),
+        format_func=options.get,
+        help=help,
+    )
+
+
+def _open_the_leak_study() -> None:
+    st.session_state.update(lesson="leak", tab="Studies")
