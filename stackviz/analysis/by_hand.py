@@ -89,9 +89,7 @@ def by_hand(result: Predictions, row: Hashable) -> Arithmetic:
         own_weights = [rounded(weight, digits) for weight in weights[output]]
         own_inputs = [rounded(value, places) for value in inputs[output]]
         if takes_logs:  # 0 has no log, so the floor of a very rare class keeps its digits
-            own_inputs = [
-                short or rounded(value, 12) for short, value in zip(own_inputs, inputs[output], strict=True)
-            ]
+            own_inputs = [short or rounded(value, 12) for short, value in zip(own_inputs, inputs[output], strict=True)]
         factors = [value.ln() for value in own_inputs] if takes_logs else own_inputs
         terms = [rounded(weight * factor, places) for weight, factor in zip(own_weights, factors, strict=True)]
         bias = rounded(biases[output], places)

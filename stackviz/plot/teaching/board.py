@@ -67,7 +67,9 @@ class Board:
         self._words.append((x, y, words, size, _POSITIONS[align]))
         self._height = max(self._height, y + size)
 
-    def figure(self, title: str, rows: str, reading: str, table: pd.DataFrame, legend: list[Trace] | None = None) -> Figure:
+    def figure(
+        self, title: str, rows: str, reading: str, table: pd.DataFrame, legend: list[Trace] | None = None
+    ) -> Figure:
         """The board as a chart. The arguments are those of `style.figure`, and the entries of a legend."""
         plain = {"hoverinfo": "skip", "showlegend": False}
         boxes = [

@@ -114,7 +114,10 @@ def _blocks(result: Result, round_of: Ints, current: int) -> list[Block]:
     else:
         is_early = fold_ids == UNSCORED
         found = [
-            Block("First rows" if result.data.groups is None else "Other rows", np.flatnonzero(is_early & (round_of == NEVER))),
+            Block(
+                "First rows" if result.data.groups is None else "Other rows",
+                np.flatnonzero(is_early & (round_of == NEVER)),
+            ),
             Block("Early rows", np.flatnonzero(is_early & (round_of != NEVER))),
             *(block for block in rounds.blocks(result) if fold_ids[block.rows[0]] not in (TEST, UNSCORED)),
         ]

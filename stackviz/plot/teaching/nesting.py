@@ -64,14 +64,18 @@ def nesting(result: Result, fold: int) -> Figure:
         for across, block in zip(columns, blocks, strict=True):
             _cell(board, across, down, roles[block.rows], round_of[block.rows], size)
 
-    board.write(LABELS - 1, bottom + ROW * 0.75, f"<b>{style.text(result.metric.title)} of each fold</b>", align="right")
+    board.write(
+        LABELS - 1, bottom + ROW * 0.75, f"<b>{style.text(result.metric.title)} of each fold</b>", align="right"
+    )
     for across, block in zip(columns, blocks, strict=True):
         fold_id = result.plan.fold_ids[block.rows[0]]
         title = style.wrapped(block.title, n_letters(across, size))
         board.write(middle(across), HEADING / 2, f"<b>{title}</b>", size)
         if fold_id >= 0:
             colour = SCORED if fold_id == fold else style.CLEAR
-            board.box(across, (bottom + ROW * 0.25, bottom + ROW * 1.25), colour, result.metric.show(scores[fold_id]), size)
+            board.box(
+                across, (bottom + ROW * 0.25, bottom + ROW * 1.25), colour, result.metric.show(scores[fold_id]), size
+            )
     title = rounds.fold_title(fold)
     if result.is_imported:
         reading = f"The meta learner does not train on {title}. What the learners trained on is not known."

@@ -126,7 +126,9 @@ def _reading(result: Result, worked: Arithmetic) -> str:
         (own,) = worked.sums.values()
         exact = result.metric_named("rmse").number(own.exact)
         is_off = exact != f"{own.total:z,f}"
-        return style.sentences(averaged, f"With no rounding, the stack predicts {exact}." if is_off else "Each line is rounded.")
+        return style.sentences(
+            averaged, f"With no rounding, the stack predicts {exact}." if is_off else "Each line is rounded."
+        )
     pieces = ["Each line is a weight times a learner's probability."]
     if worked.takes_logs:
         pieces = [

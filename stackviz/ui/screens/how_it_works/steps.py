@@ -60,7 +60,7 @@ def one_row(result: Result) -> None:
         lines = {one: f"{index[one]} ({rounds.fold_title(fold_ids[one])})" for one in places}
         _choose("Row", name, place, lines, "The list starts with the rows on which the learners disagree most.")
     has_sum = result.trace(index[place]).terms is not None
-    render.chart((plot.arithmetic if has_sum else plot.trace)(result, index[place]), "one row")
+    render.chart((teaching.arithmetic if has_sum else plot.trace)(result, index[place]), "one row")
 
 
 def score(result: Result) -> None:

@@ -43,7 +43,12 @@ def show(session: Session) -> None:
         st.space("stretch")
         st.button("Back", on_click=_move, args=(slides, -1), disabled=step == slides[0][0], shortcut="PageUp")
         st.button(
-            "Next", on_click=_move, args=(slides, 1), disabled=step == slides[-1][0], shortcut="PageDown", type="primary"
+            "Next",
+            on_click=_move,
+            args=(slides, 1),
+            disabled=step == slides[-1][0],
+            shortcut="PageDown",
+            type="primary",
         )
     STEPS[step](result)
 

@@ -44,9 +44,13 @@ def folds(result: Result) -> Slide:
     if result.is_imported:
         return Slide("Cut the rows into folds", [*lines, "These folds train and score only the meta learner."])
     if keeps_groups(result):
-        lines.append(f"No {schema.group} is in two folds. So a model is always tested on a {schema.group} that is new to it.")
+        lines.append(
+            f"No {schema.group} is in two folds. So a model is always tested on a {schema.group} that is new to it."
+        )
     if (fold_ids == UNSCORED).any() and schema.time:
-        lines.append("The folds follow time: a model learns from the past and predicts the future. The first rows have no past, so they are not scored.")
+        lines.append(
+            "The folds follow time: a model learns from the past and predicts the future. The first rows have no past, so they are not scored."
+        )
     if len(lines) == 1:
         lines.append("A model is always tested on rows that it did not train on.")
     if result.design.blend:
@@ -73,7 +77,9 @@ def out_of_fold(result: Result, number: int) -> Slide:
     headline = "Fill the out-of-fold table"
     meaning = "A prediction is out-of-fold when the learner did not train on that row. It shows how the learner does on new rows."
     if result.is_imported:
-        return Slide(headline, [meaning, "This table was imported, already full. Which rows trained each learner is not known."])
+        return Slide(
+            headline, [meaning, "This table was imported, already full. Which rows trained each learner is not known."]
+        )
     found = rounds.rounds(result, result.plan.final)
     place, predicted = found[number - 1]
     n_training = count(result.plan.fits[place].size, "row")
@@ -111,7 +117,9 @@ _TRY_A_POOL = "To see learned weights, choose Weighted pool as the Meta learner.
 def _most_trusted(result: Result, weights: np.ndarray) -> str:
     if len(weights) == 1:
         return "With only one learner, it can only adjust that learner's predictions."
-    titles = [result.titles[name] for name, weight in zip(result.learners, weights, strict=True) if weight == weights.max()]
+    titles = [
+        result.titles[name] for name, weight in zip(result.learners, weights, strict=True) if weight == weights.max()
+    ]
     if len(titles) == len(weights):
         return "It gives every learner the same weight."
     return f"It learns a weight for each learner. Here it gives the most to {' and '.join(titles)}."
@@ -128,12 +136,16 @@ def one_row(result: Result, place: int) -> Slide:
     else:
         lines = ["Multiply each learner's answer by its weight. Add these up, with the bias: a fixed correction."]
         if result.stack.meta == "pool" and not result.is_regression:
-            lines = ["For each class, add up weight × ln(probability) and the bias, a fixed correction. Then scale to 100%."]
+            lines = [
+                "For each class, add up weight × ln(probability) and the bias, a fixed correction. Then scale to 100%."
+            ]
         if fold_id == TEST:
             lines.append("This row is in the test set, so it is new to the stack. The weights come from step 3.")
         else:
             title = rounds.fold_title(fold_id)
-            lines.append(f"This row is in {title}. Its weights were learned without that fold, so they can differ from step 3.")
+            lines.append(
+                f"This row is in {title}. Its weights were learned without that fold, so they can differ from step 3."
+            )
     if result.is_regression:
         number = result.metric_named("rmse").number
         lines.append(f"The stack is off by {number(abs(traced.decision - traced.true))}.")
@@ -162,7 +174,9 @@ def score(result: Result) -> Slide:
         "So one fold is hidden, and steps 2 and 3 are done again without it. Folds inside folds: this is called nested.",
     ]
     if result.design.blend or (result.plan.fold_ids == UNSCORED).any():
-        lines[0] = "The table of step 2 cannot score the stack: the meta learner trained on it. That leak can make a score too good."
+        lines[0] = (
+            "The table of step 2 cannot score the stack: the meta learner trained on it. That leak can make a score too good."
+        )
     if result.picked:
         outcome += " This stack was picked by its score, so the score of the folds is optimistic."
     return Slide("Score the stack on rows that no part of it saw", [*lines, outcome])
