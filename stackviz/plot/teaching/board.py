@@ -10,7 +10,7 @@ from stackviz.plot.style import Figure, Trace
 
 WIDTH = 100  # a board's width, in its own units
 UNIT_PIXELS = 10  # of one unit, on a laptop's screen
-LETTER_WIDTH = 0.52  # of the font's size
+LETTER_WIDTH = 0.48  # of the font's size
 SIZE = 15
 
 TRAINS = style.faded(style.COOL, 0.38)

@@ -30,10 +30,10 @@ N_ROWS = 12  # that are shown, about
 MAX_BLOCKS = 13
 MAX_CANDIDATES = 200  # rows of a block, among which those to show are picked
 HEADING = 56  # pixels
-ROW = 28  # pixels
-BARS = 130  # pixels
-SIDE = (0.0, 19.0)
-ROW_NAMES = (19.0, 25.0)
+ROW = 33  # pixels
+BARS = 110  # pixels
+SIDE = (0.0, 17.0)
+ROW_NAMES = (17.0, 22.0)
 
 
 def filling(result: Result, n_rounds: int, features: Features = "probabilities") -> Figure:
@@ -54,9 +54,8 @@ def filling(result: Result, n_rounds: int, features: Features = "probabilities")
     top = HEADING
     for block, own in zip(blocks, examples, strict=True):
         role, colour = _role(result, block, train, current.predicted)
-        between = "<br>" if len(own) > 1 else " "
-        size = SIZE if len(own) > 1 else 13
-        board.box(SIDE, (top, top + ROW * len(own)), colour, f"<b>{block.title}</b>{between}{role}", size)
+        size = SIZE if len(own) > 1 else 12
+        board.box(SIDE, (top, top + ROW * len(own)), colour, f"<b>{block.title}</b><br>{role}", size)
         top += ROW * len(own)
     n_filled = sum(len(one.predicted) for one in all_rounds[:n_rounds])
     return board.figure(
@@ -92,7 +91,7 @@ def learned(result: Result) -> Figure:
     if weights is not None:
         table["Weight"] = weights
         down = (down[1] + 6, down[1] + BARS + 46)
-        board.box((0, ROW_NAMES[1]), down, TINT, f"<b>Weight</b><br>{style.wrapped(meta, 26)}")
+        board.box((0, ROW_NAMES[1]), down, TINT, f"<b>Weight</b><br>{style.wrapped(meta, 24)}")
         colours = style.colours(result.learners).values()
         for across, weight, colour in zip(columns, weights, colours, strict=True):
             top = down[1] - 4 - BARS * abs(weight) / (np.abs(weights).max() or 1)
@@ -172,7 +171,9 @@ def _table(
     board.write(middle(ROW_NAMES), HEADING / 2 - 4, "<b>Row</b>", size - 1)
 
     names = style.shortened(data.classes, max(6, width))
-    short_names = style.shortened(data.classes, max(4, width - 3))
+    between = " " if max(map(len, names), default=0) + len(" 100% ✗") <= width + 2 else "<br>"
+    is_two_lines = between == "<br>" and features == "probabilities" and len(names) > 2
+    cell_size = min(size - 1, 12) if is_two_lines else size - 1
     number = result.metric_named("rmse").number if result.is_regression else str
 
     def cell(prediction: Floats, truth: int) -> str:
@@ -184,7 +185,7 @@ def _table(
             return f"{names[likeliest]}{mark}"
         if data.task.is_binary:
             return f"{prediction[result.positive]:.0%}{mark}"
-        return f"{short_names[likeliest]} {prediction[likeliest]:.0%}{mark}"
+        return f"{names[likeliest]}{between}{prediction[likeliest]:.0%}{mark}"
 
     for place, row in enumerate(rows):
         down = (HEADING + ROW * place, HEADING + ROW * (place + 1))
@@ -193,7 +194,7 @@ def _table(
             if np.isnan(prediction).any():
                 board.box(across, down, EMPTY)
             else:
-                board.box(across, down, PREDICTED if is_new[place] else TINT, cell(prediction, data.y[row]), size - 1)
+                board.box(across, down, PREDICTED if is_new[place] else TINT, cell(prediction, data.y[row]), cell_size)
         truth = number(data.y[row]) if result.is_regression else names[data.y[row]]
         board.box(columns[-1], down, style.FAINT, truth, size - 1)
 
@@ -210,7 +211,8 @@ def _cell_meaning(result: Result, features: Features) -> str:
     if features == "labels":
         return f"Each cell is the class that a learner predicts. {wrong}"
     if result.data.task.is_binary:
-        return f"Each cell is a learner's probability that {result.data.target} is {result.classes[result.positive]}. {wrong}"
+        positive = result.classes[result.positive]
+        return f"Each cell is a learner's probability that {result.data.target} is {positive}. {wrong}"
     return f"Each cell holds {len(result.classes)} probabilities, one for each class. The largest is shown. {wrong}"
 
 
@@ -219,4 +221,4 @@ def _weight_meaning(result: Result) -> str:
         return "Here a weight is the slope or the importance of a learner's columns."
     if np.ndim(result.meta_fits[-1].weights) == 2:  # type: ignore[arg-type]
         return "Each class has its own weights. The bars are their means."
-    return ""
+    return "The diagram of the stack shows weights as shares, averaged over the folds."

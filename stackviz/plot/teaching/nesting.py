@@ -93,7 +93,7 @@ def nesting(result: Result, fold: int) -> Figure:
 def _stages(result: Result, fold: int) -> list[_Stage]:
     outer_fold = result.plan.outer[fold]
     meta = _Stage("Meta learner, on the table", {TRAIN: outer_fold.inner_rows})
-    score = _Stage("The whole stack", {SCORE: outer_fold.scored})
+    score = _Stage("The stack, on the hidden fold", {SCORE: outer_fold.scored})
     if result.is_imported:
         return [meta, score]
 
@@ -109,7 +109,7 @@ def _stages(result: Result, fold: int) -> list[_Stage]:
         stages = [stage(1), stage(2), stage(3), _Stage(f"… {len(found) - 4} more rounds", {}), stage(len(found))]
     stages.append(meta)
     if result.stack.final == "refit":
-        stages.append(_Stage("Learners, once more", {TRAIN: rounds.training_rows(result, outer_fold.whole)}))
+        stages.append(_Stage("Learners, on all these rows", {TRAIN: rounds.training_rows(result, outer_fold.whole)}))
     return [*stages, score]
 
 

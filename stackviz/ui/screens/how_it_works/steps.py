@@ -1,6 +1,10 @@
 """Each step: a headline, a few words, and one picture."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from stackviz import plot
 from stackviz.analysis import rounds
@@ -31,7 +35,7 @@ def out_of_fold(result: Result) -> None:
     n_rounds = len(result.plan.final.inner)
     number = min(st.session_state.get(ROUND, 1), n_rounds)
     features = result.stack.features
-    with _say(words.out_of_fold(result, number), has_controls=True):
+    with _say(words.out_of_fold(result, number), controls_width=280):
         if n_rounds > 1:
             _choose("Round", ROUND, number, {one: f"{one} of {n_rounds}" for one in range(1, n_rounds + 1)})
         if not result.is_regression:
@@ -56,7 +60,7 @@ def one_row(result: Result) -> None:
     place = st.session_state.get(name)
     if place not in places:
         place = places[0]
-    with _say(words.one_row(result, place), has_controls=True):
+    with _say(words.one_row(result, place), controls_width=180):
         lines = {one: f"{index[one]} ({rounds.fold_title(fold_ids[one])})" for one in places}
         _choose("Row", name, place, lines, "The list starts with the rows on which the learners disagree most.")
     has_sum = result.trace(index[place]).terms is not None
@@ -67,23 +71,23 @@ def score(result: Result) -> None:
     """One outer fold, from its first fit to its score."""
     n_folds = len(result.plan.outer)
     fold = min(st.session_state.get("fold scored", n_folds), n_folds - 1)
-    with _say(words.score(result), has_controls=True):
+    with _say(words.score(result), controls_width=180):
         _choose("Fold to score", "fold scored", fold, {one: rounds.fold_title(one) for one in range(n_folds)})
         if not result.is_imported:
             st.button("Measure the leak", icon=":material/science:", on_click=_open_the_leak_study)
     render.chart(teaching.nesting(result, fold), "nesting")
 
 
-def _say(slide: words.Slide, has_controls: bool = False) -> st.delta_generator.DeltaGenerator:
+def _say(slide: words.Slide, controls_width: int = 0) -> DeltaGenerator:
     """Write a step's words. Gives the place beside them, for its controls."""
     st.header(slide.headline, anchor=False)
-    left, right = st.columns([5, 1.2], gap="medium") if has_controls else (st.container(), st.container())
-    with left:
-        st.markdown("\n".join(f"- {render.literal(line)}" for line in slide.lines))
-    return right
+    with st.container(horizontal=True, gap="medium"):
+        with st.container():
+            render.notes(slide.lines)
+        return st.container(horizontal=True, horizontal_alignment="right", width=controls_width or "content")
 
 
-def _choose(label: str, name: str, value: object, options: dict, help: str | None = None) -> None:
+def _choose(label: str, name: str, value: object, options: Mapping[Any, str], help: str | None = None) -> None:
     """A box whose choice is kept under a name, through other steps and pages."""
     mirror(
         st.selectbox,

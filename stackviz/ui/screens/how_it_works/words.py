@@ -11,6 +11,7 @@ from stackviz.engine.plan import TEST, UNSCORED
 from stackviz.learners.stack import STACK
 
 WEIGHT_DIGITS = 3
+TRY_A_POOL = "To see learned weights, choose Weighted pool as the Meta learner."
 
 
 class Slide(NamedTuple):
@@ -43,14 +44,13 @@ def folds(result: Result) -> Slide:
         lines = [f"The rows are cut into {parts}, called folds. There is no test set."]
     if result.is_imported:
         return Slide("Cut the rows into folds", [*lines, "These folds train and score only the meta learner."])
-    if keeps_groups(result):
-        lines.append(
-            f"No {schema.group} is in two folds. So a model is always tested on a {schema.group} that is new to it."
-        )
+    if _keeps_groups(result):
+        lines.append(f"Rows with the same {schema.group} stay together. So a model is always tested on new groups.")
     if (fold_ids == UNSCORED).any() and schema.time:
-        lines.append(
-            "The folds follow time: a model learns from the past and predicts the future. The first rows have no past, so they are not scored."
-        )
+        lines.append("The folds follow time: a model learns from the past, and predicts the future.")
+        lines.append("The first rows have no past, so they are not scored.")
+        if schema.group:
+            lines[-1] += " Each group is scored in only one fold."
     if len(lines) == 1:
         lines.append("A model is always tested on rows that it did not train on.")
     if result.design.blend:
@@ -62,7 +62,7 @@ def folds(result: Result) -> Slide:
     return Slide("Cut the rows into folds", lines)
 
 
-def keeps_groups(result: Result) -> bool:
+def _keeps_groups(result: Result) -> bool:
     """Whether the table has groups, and no group is in two folds. Folds that were given may ignore them."""
     groups = result.data.groups
     if groups is None:
@@ -75,22 +75,39 @@ def keeps_groups(result: Result) -> bool:
 def out_of_fold(result: Result, number: int) -> Slide:
     """One round of filling the table, counted from 1."""
     headline = "Fill the out-of-fold table"
-    meaning = "A prediction is out-of-fold when the learner did not train on that row. It shows how the learner does on new rows."
+    meaning = "A prediction is out-of-fold when the learner did not train on that row."
     if result.is_imported:
-        return Slide(
-            headline, [meaning, "This table was imported, already full. Which rows trained each learner is not known."]
-        )
+        return Slide(headline, [meaning, "This table was imported, already full. How it was filled is not known."])
     found = rounds.rounds(result, result.plan.final)
     place, predicted = found[number - 1]
-    n_training = count(result.plan.fits[place].size, "row")
-    action = f"Round {number}: each learner trains on {n_training} (blue), then predicts {count(len(predicted), 'other row')} (orange)."
+    training = count(result.plan.fits[place].size, "row")
+    others = count(len(predicted), "other row")
+    lines = [f"Round {number}: each learner trains on {training} (blue), then predicts {others} (orange).", meaning]
+    if number == 1:
+        lines.append(_why_out_of_fold(result))
+    elif number < len(found):
+        lines.append("In each round, the learners forget everything and train again.")
     if result.design.blend:
-        ending = "Blending stops after this one round. That is quicker, but the table is shorter."
+        lines.append("Blending stops after this one round. That is quicker, but the table is shorter.")
     elif number == len(found):
-        ending = "Now the table is ready for the meta learner."
-    else:
-        ending = "In the next round the learners start again from nothing."
-    return Slide(headline, [meaning, action, ending])
+        lines.append("Now the table is ready for the meta learner.")
+    return Slide(headline, lines)
+
+
+def _why_out_of_fold(result: Result) -> str:
+    """With the learner that its training rows favour most, if they favour any."""
+    metric = result.metric
+    scores = result.score_table([metric.key]).loc[result.learners]
+    trained = scores[f"train_{metric.key}"]
+    held_out = scores[f"cv_{metric.key}"]
+    gaps = (metric.sign * (trained - held_out)).fillna(0)
+    name = gaps.idxmax()
+    if gaps[name] <= 0 or metric.show(trained[name]) == metric.show(held_out[name]):
+        return "Why? A learner can look too good on its own training rows."
+    return (
+        f"Why? Training rows can mislead. The {metric.name} of {result.titles[name]} is "
+        f"{metric.show(trained[name])} on them, but {metric.show(held_out[name])} out-of-fold."
+    )
 
 
 def meta_learner(result: Result) -> Slide:
@@ -102,16 +119,13 @@ def meta_learner(result: Result) -> Slide:
     meta = stack.meta_title(result.data.task)
     weights = rounds.final_weights(result)
     if stack.meta in ("mean", "vote"):
-        lines = [f"{meta} learns nothing from the table: every learner counts the same.", _TRY_A_POOL]
+        lines = [f"{meta} learns nothing from the table: every learner counts the same.", TRY_A_POOL]
     elif weights is None:
-        lines.append(f"{meta} learns a rule that has no single weight for each learner. {_TRY_A_POOL}")
+        lines.append(f"{meta} learns a rule that has no single weight for each learner. {TRY_A_POOL}")
     else:
         lines.append(_most_trusted(result, weights.round(WEIGHT_DIGITS)))
         lines.append("A good learner can get a small weight, if another learner already says the same.")
     return Slide("Train the meta learner on that table", lines)
-
-
-_TRY_A_POOL = "To see learned weights, choose Weighted pool as the Meta learner."
 
 
 def _most_trusted(result: Result, weights: np.ndarray) -> str:
@@ -131,16 +145,17 @@ def one_row(result: Result, place: int) -> Slide:
     fold_id = result.plan.fold_ids[place]
     meta = result.stack.meta_title(result.data.task)
     if traced.terms is None:
-        no_sum = f"{meta} is not a weighted sum, so there is no arithmetic to show: only what goes in and comes out."
+        no_sum = f"{meta} is not a weighted sum, so it has no arithmetic. You see what goes in, and what comes out."
         lines = [traced.rule or no_sum, "To see a sum, choose Weighted pool as the Meta learner."]
     else:
-        lines = ["Multiply each learner's answer by its weight. Add these up, with the bias: a fixed correction."]
+        lines = ["Multiply each learner's answer by its weight. Add these up, with the bias (a fixed correction)."]
         if result.stack.meta == "pool" and not result.is_regression:
             lines = [
-                "For each class, add up weight × ln(probability) and the bias, a fixed correction. Then scale to 100%."
+                "Multiply the log of each probability by the learner's weight. Add the bias (a fixed correction).",
+                "Then exp undoes the log, and the classes are scaled to add up to 100%.",
             ]
         if fold_id == TEST:
-            lines.append("This row is in the test set, so it is new to the stack. The weights come from step 3.")
+            lines.append("This row is in the test set. The weights are those of step 3.")
         else:
             title = rounds.fold_title(fold_id)
             lines.append(
@@ -165,18 +180,14 @@ def score(result: Result) -> Slide:
         outcome += f" On the test set it is {metric.show(scores[f'test_{metric.key}'])}."
     if result.is_imported:
         lines = [
-            "A nested score trains the learners again without the scored fold. Imported learners cannot be trained again.",
-            "So the scored fold may have helped to fill the rest of the table, and its score can be optimistic.",
+            "For a nested score, the learners must train again without the scored fold. Imported learners cannot.",
+            "The scored fold may have helped to fill the rest of the table. So its score can be optimistic.",
         ]
         return Slide("This score is not nested", [*lines, outcome])
-    lines = [
-        "The table of step 2 cannot score the stack: each fold helped to predict the others. That leak can make a score too good.",
-        "So one fold is hidden, and steps 2 and 3 are done again without it. Folds inside folds: this is called nested.",
-    ]
-    if result.design.blend or (result.plan.fold_ids == UNSCORED).any():
-        lines[0] = (
-            "The table of step 2 cannot score the stack: the meta learner trained on it. That leak can make a score too good."
-        )
+    lines = ["We cannot score the stack on the table of step 2: the meta learner trained on it."]
+    if not (result.design.blend or (result.plan.fold_ids == UNSCORED).any()):
+        lines.append("Hiding a fold of that table is not enough. Its true answers helped to fill the others: a leak.")
+    lines.append("So we hide one fold, and do steps 2 and 3 again without it. Folds inside folds are called nested.")
     if result.picked:
         outcome += " This stack was picked by its score, so the score of the folds is optimistic."
     return Slide("Score the stack on rows that no part of it saw", [*lines, outcome])
