@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 import stackviz as sv
 from stackviz.analysis.chance import Evidence, evidence_of
@@ -93,19 +92,22 @@ def run_trials(folder: Path, path: Path, n_draws: int) -> None:
             pd.DataFrame(trials).to_csv(path, mode="a", header=not path.exists(), index=False)
 
 
+def fitted(trials: pd.DataFrame) -> LogisticRegression:
+    """The model of the chance. It learns from each table's usual metric, and the other metrics only check it."""
+    usual = trials[trials.usual]
+    return LogisticRegression().fit(usual[FEATURES], usual.won)
+
+
 def report(task: str, trials: pd.DataFrame) -> None:
     """Print one task's coefficients, and how the advice does on tables left out of the fit."""
-    model = LogisticRegression()
-    evidence = trials[FEATURES]
-    won = trials.true_gain > 0
-    model.fit(evidence, won)
+    trials = trials.assign(won=trials.true_gain > 0, chance=np.nan)
+    model = fitted(trials)
     coefficients = tuple(np.append(model.intercept_, model.coef_).round(2).tolist())
     print(f"\n## {task}: {trials.table.nunique()} tables\n\nIntercept, {', '.join(FEATURES)}: {coefficients}\n")
 
-    left_out = cross_val_predict(
-        model, evidence, won, groups=trials.table, cv=LeaveOneGroupOut(), method="predict_proba"
-    )
-    trials = trials.assign(chance=left_out[:, 1], won=won)
+    for _, left_out in trials.groupby("table"):
+        model = fitted(trials.drop(left_out.index))
+        trials.loc[left_out.index, "chance"] = model.predict_proba(left_out[FEATURES])[:, 1]
     rules = {
         "the advice": np.array(list(map(advice_of, trials.outcome, trials.chance))) == "stack",
         "always stack": True,
@@ -131,7 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.advice", description="Calibrate and check the advice.")
     parser.add_argument("folder", type=Path, help="the tables, and tables.csv")
     parser.add_argument("trials", type=Path, help="the CSV file that keeps the trials")
-    parser.add_argument("--draws", type=int, default=4, help="samples of each table (default: 4)")
+    parser.add_argument("--draws", type=int, default=12, help="samples of each table (default: 12)")
     arguments = parser.parse_args()
     run_trials(arguments.folder, arguments.trials, arguments.draws)
     for task, trials in pd.read_csv(arguments.trials).dropna().groupby("task"):

@@ -11,46 +11,41 @@ import numpy as np
 from scipy.special import expit
 
 from stackviz.analysis.intervals import N_STANDARD_ERRORS
+from stackviz.analysis.metrics import FromCounts
 from stackviz.analysis.predictions import Predictions
 from stackviz.learners.stack import RIVAL, STACK
 
 MAX_Z = 4.0  # beyond it, more standard errors say little more
+WEIGHING = ("pool", "mlr", "greedy")
 
 
 class Evidence(NamedTuple):
     """What the chance is worked out from. All of it comes from the rows that the verdict rests on."""
 
     gain_z: float  # the stack's gain over its rival, in standard errors
-    squared_z: float  # the same for the squared error, which is steadier than most metrics
+    loss_z: float  # the same under log loss or MAE, which are steadier than most metrics
     best_z: float  # the stack's gain over the very learner that would be used alone
-    pooled: float  # 1 if the meta learner is `pool` on probabilities or numbers, else 0
+    weighs: float  # 1 if the meta learner only learns non-negative weights, which seldom does harm
+    weighs_z: float  # `weighs` times `gain_z`: when such a stack is a little behind, that is mostly luck
+    coarse: float  # 1 if labels, a vote or a tree on top throw away detail that the metric looks at
 
 
 # The intercept, then a slope for each field of `Evidence`.
 COEFFICIENTS = {
-    "classification": (0.0, 0.5, 0.3, 0.3, 1.0),
-    "regression": (0.0, 0.5, 0.3, 0.3, 1.0),
+    "classification": (0.08, 0.31, 0.13, 0.29, 0.69, -0.32, -2.68),
+    "regression": (-0.07, 0.78, 0.12, 0.15, 0.79, -0.58, 0.32),
 }
 
 
 def evidence_of(result: Predictions) -> Evidence:
     """Measure the stack against the best single learner in the ways that foretell new rows."""
-    rows = result.lead_rows
-    if (
-        result.picked and rows == "cv"
-    ):  # its own predictions flatter it, and all that is known is the nested gain of picking
-        gain, low, high = result.picked.gain
-        z = np.nan_to_num(gain / (high - low) * 2 * N_STANDARD_ERRORS) if high > low else 0.0
-        return Evidence(*[float(np.clip(z, -MAX_Z, MAX_Z))] * 3, pooled=0.0)
-    scorer = result.scorer(rows)
-    squared = scorer.by(result.metric_named("rmse" if result.is_regression else "brier"))
-    stack = result.outputs(STACK, rows)
-    rival = result.outputs(RIVAL, rows)
-    best = result.outputs(result.rival.final.name, rows)
-    z_scores = [scorer.z_score(stack, rival), squared.z_score(stack, rival), scorer.z_score(stack, best)]
+    gain_z, loss_z, best_z = np.clip(_z_scores(result), -MAX_Z, MAX_Z).tolist()
+    meta = result.stack.meta
     on_labels = result.stack.features == "labels" and not result.is_regression
-    pooled = result.stack.meta == "pool" and not on_labels
-    return Evidence(*np.clip(z_scores, -MAX_Z, MAX_Z).tolist(), float(pooled))
+    weighs = float(meta in WEIGHING and not on_labels and not result.picked)
+    coarse = on_labels or meta == "vote" or getattr(meta, "key", None) == "tree"
+    needs_detail = not isinstance(result.metric, FromCounts)
+    return Evidence(gain_z, loss_z, best_z, weighs, weighs * gain_z, float(coarse and needs_detail))
 
 
 def chance_of(result: Predictions) -> float:
@@ -59,3 +54,17 @@ def chance_of(result: Predictions) -> float:
         return 0.0
     intercept, *slopes = COEFFICIENTS[result.data.task.name]
     return float(expit(intercept + np.dot(slopes, evidence_of(result))))
+
+
+def _z_scores(result: Predictions) -> list[float]:
+    rows = result.lead_rows
+    if result.picked and rows == "cv":
+        # Its own predictions flatter it, and all that is known is the nested gain of picking.
+        gain, low, high = result.picked.gain
+        return [2 * N_STANDARD_ERRORS * gain / (high - low) if high > low else 0.0] * 3
+    scorer = result.scorer(rows)
+    by_loss = scorer.by(result.metric_named("mae" if result.is_regression else "log_loss"))
+    stack = result.outputs(STACK, rows)
+    rival = result.outputs(RIVAL, rows)
+    best = result.outputs(result.rival.final.name, rows)
+    return [scorer.z_score(stack, rival), by_loss.z_score(stack, rival), scorer.z_score(stack, best)]

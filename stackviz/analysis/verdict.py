@@ -233,9 +233,10 @@ def verdict(result: Predictions) -> Verdict:
     leader = scores.interval(result, RIVAL, rows) if gain.value < 0 and not picked else interval
     top = result.learners[metric.best([score[name] for name in result.learners])]
     seconds = scores.times(result)["fit_seconds"]
+    outcome = outcome_of(gain, margin)
     return Verdict(
-        outcome=outcome_of(gain, margin),
-        chance=chance_of(result),
+        outcome=outcome,
+        chance=_agreeing(chance_of(result), outcome),
         best=best,
         gain=gain,
         margin=margin,
@@ -253,6 +254,13 @@ def verdict(result: Predictions) -> Verdict:
         is_nested=not result.is_imported,
         alarm=" ".join(result.data.alarms) if result.is_imported else "",
     )
+
+
+def _agreeing(chance: float, outcome: Outcome) -> float:
+    """Experience from other tables may cast doubt on what these rows prove, but never reverses it."""
+    if outcome == "better":
+        return max(chance, 0.5)
+    return min(chance, 0.5) if outcome == "worse" else chance
 
 
 def _picked_text(result: Predictions) -> str:

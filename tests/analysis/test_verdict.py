@@ -93,3 +93,17 @@ def test_weights_favour_the_useful_learners(complementary, meta, rows):
     weights = study.run(result.stack.but(meta=meta)).weights()
     assert weights.shape == (rows, 3)
     assert (weights.idle < weights[["left", "right"]].min(axis=1) / 2).all()
+
+
+def test_the_chance_foretells_which_stacks_win_on_new_rows():
+    chances, wins = [], []
+    for seed in range(12):
+        study = study_of(logistic_truth(2000, [1.5, seed / 8, 0], seed), test_size=0.9, folds=3, metric="roc_auc")
+        for meta in ("pool", "mean", "vote"):
+            result = study.run(sv.Stack([*VIEWS, sv.Learner("tree", "idle", ["x2"])], meta))
+            scores = result.score_table(["roc_auc"]).test_roc_auc
+            chances.append(result.verdict.chance)
+            wins.append(scores["stack"] > scores[result.verdict.best])
+    chances, wins = np.array(chances), np.array(wins)
+    assert wins[chances > 0.5].mean() > 0.6
+    assert wins[chances < 0.25].mean() < 0.25
