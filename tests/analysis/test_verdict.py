@@ -30,7 +30,8 @@ def test_where_there_is_nothing_to_gain_at_most_a_tenth_of_verdicts_say_better(s
     stack = sv.Stack(["logistic", "naive_bayes", "tree"])
     tables = (logistic_truth(200, slopes, seed, bias) for seed in range(TRIALS))
     results = [study_of(table, folds=3, test_size=0).run(stack) for table in tables]
-    for metric in METRICS:
+    # Flagging more rows truly raises F1 and recall, even on noise.
+    for metric in METRICS.keys() - {"f1", "recall"}:
         assert sum(result.judged_by(metric).verdict.outcome == "better" for result in results) <= TRIALS / 10, metric
 
 
