@@ -14,6 +14,7 @@ from stackviz.analysis.mistakes import largest_first, listed
 from stackviz.analysis.predictions import Predictions
 from stackviz.analysis.result import Result
 from stackviz.analysis.verdict import Outcome, margin_of, outcome_of
+from stackviz.data.notes import joined
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Learner
 
@@ -82,10 +83,12 @@ class Comparison:
         outcomes = {name: self.outcome(name) for name in others}
         if better := [name for name in others if outcomes[name] == "better"]:
             lead = self.sentence(self.table["gain"][better].idxmax())
-            return f"{lead} That is the largest proven gain among the {len(others)} paired with it."
-        if set(outcomes.values()) == {"worse"}:
-            return f"{reference} beats each of the {len(others)} paired with it."
-        return f"None of the {len(others)} paired with {reference} is proven to beat it."
+            return f"{lead} That is the largest proven gain."
+        beaten = [f"“{name}”" for name in others if outcomes[name] == "worse"]
+        if len(beaten) == len(others):
+            return f"{reference} beats {joined(beaten)}."
+        lead = f"None is proven to beat {reference}."
+        return f"{lead} It beats {joined(beaten)}." if beaten else lead
 
     def fold_scores(self, name: str) -> pd.DataFrame:
         """A row for each fold, with the reference's score and this result's."""

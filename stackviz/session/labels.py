@@ -13,6 +13,8 @@ from stackviz.task import Classification, Regression, Task
 from stackviz.workspace import Experiment
 
 MAX_NAMED = 3  # learners in a label, before they are only counted
+META = "meta learner"
+SETTINGS_OF = "settings of "  # before a learner's title
 Phrases = dict[str, str]  # by what each is about
 
 
@@ -21,7 +23,7 @@ def differences(experiments: Sequence[Experiment]) -> dict[str, str]:
     first = experiments[0]
     changed = [_changes(first, one) for one in experiments[1:]]
     topics = {topic for phrases in changed for topic in phrases}
-    others = [phrase for topic, phrase in _settings(first).items() if topic in topics - {"meta learner"}]
+    others = [phrase for topic, phrase in _settings(first).items() if topic in topics - {META}]
     described = [", ".join([_stack(first).describe(task_of(first)), *others])]
     described += [", ".join(phrases.values()) or "the same settings" for phrases in changed]
     n_alike = Counter(described)
@@ -34,24 +36,25 @@ def differences(experiments: Sequence[Experiment]) -> dict[str, str]:
 
 
 def descriptions(experiments: Sequence[Experiment]) -> dict[str, str]:
-    """For a list of experiments, by id: each stack in full, with the settings that vary on its dataset."""
+    """For a list of experiments, by id: the settings that vary on its dataset, then its stack in full."""
     settings = {one.id: _settings(one) for one in experiments}
-    by_source = defaultdict(list)
+    seen = defaultdict(set)  # for a dataset and a topic: its phrases, and None if any experiment has none
+    topics: dict[str, set[str]] = defaultdict(set)
     for one in experiments:
-        by_source[one.source].append(settings[one.id])
-    common = {source: set.intersection(*(set(own.items()) for own in alike)) for source, alike in by_source.items()}
+        topics[one.source].update(settings[one.id])
+    for one in experiments:
+        for topic in topics[one.source]:
+            if _applies(topic, _stack(one)):
+                seen[one.source, topic].add(settings[one.id].get(topic))
+
     described = {}
     for one in experiments:
         stack = _stack(one)
-        words = stack.describe(task_of(one))
-        if not stack.is_single:
-            words = f"{stack.meta_title(task_of(one))} over {', '.join(stack.titles.values())}"
-        own = [
-            phrase
-            for topic, phrase in settings[one.id].items()
-            if (topic, phrase) not in common[one.source] and topic != "meta learner"
-        ]
-        described[one.id] = given_name(one) or "; ".join([words, *own])
+        own = settings[one.id]
+        varying = [own[topic] for topic in own if topic != META and len(seen[one.source, topic]) > 1]
+        titles = ", ".join(stack.titles.values())
+        words = f"{titles} alone" if stack.is_single else f"{own[META]} over {titles}"
+        described[one.id] = given_name(one) or "; ".join([*varying, words])
     return described
 
 
@@ -77,13 +80,17 @@ def _changes(first: Experiment, other: Experiment) -> Phrases:
     if _stack(first).names != _stack(other).names or _stack(other).is_single != _stack(first).is_single:
         changes["learners"] = _learner_changes(_stack(first), _stack(other))
     changes |= {topic: phrase for topic, phrase in after.items() if before.get(topic) != phrase}
-    gone = {f"settings of {title}" for title in _stack(first).titles.values()}
-    gone -= {f"settings of {title}" for title in _stack(other).titles.values()}
-    if _stack(other).is_single:
-        gone.add("meta learner")
     if first.source == other.source:
-        changes |= {topic: f"default {topic}" for topic in before if topic not in after and topic not in gone}
+        undone = [topic for topic in before if topic not in after and _applies(topic, _stack(other))]
+        changes |= {topic: f"default {topic}" for topic in undone}
     return changes
+
+
+def _applies(topic: str, stack: Stack) -> bool:
+    """A learner that is not there has no settings, and a single one has no meta learner."""
+    if topic.startswith(SETTINGS_OF):
+        return topic.removeprefix(SETTINGS_OF) in stack.titles.values()
+    return not (stack.is_single and META in topic)
 
 
 def _learner_changes(before: Stack, after: Stack) -> str:
@@ -115,9 +122,9 @@ def _settings(experiment: Experiment) -> Phrases:
 def _of_stack(stack: Stack, task: Task) -> Phrases:
     phrases = {}
     if not stack.is_single:
-        phrases["meta learner"] = stack.meta_title(task)
+        phrases[META] = stack.meta_title(task)
     if isinstance(stack.meta, Learner) and (tuning := _tuning(stack.meta, task)):
-        phrases["settings of the meta learner"] = f"meta learner with {tuning}"
+        phrases["meta learner settings"] = f"meta learner with {tuning}"
     if stack.features == "labels":
         phrases["input to the meta learner"] = "on labels"
     if stack.final == "average":
@@ -126,18 +133,24 @@ def _of_stack(stack: Stack, task: Task) -> Phrases:
         phrases["passthrough"] = "passthrough"
     for learner in stack.learners:
         if tuning := _tuning(learner, task):
-            phrases[f"settings of {learner.title}"] = f"{learner.title} with {tuning}"
+            phrases[SETTINGS_OF + learner.title] = f"{learner.title} with {tuning}"
     return phrases
 
 
 def _tuning(learner: Learner, task: Task) -> str:
     parts = [
-        f"{setting_title(learner, name, task)} {'no limit' if value is None else value}"
+        f"{_in_a_label(setting_title(learner, name, task))} {'no limit' if value is None else value}"
         for name, value in learner.settings.items()
     ]
     if learner.columns is not None:
         parts.append(f"only {joined(list(learner.columns), MAX_NAMED)}")
     return joined(parts)
+
+
+def _in_a_label(title: str) -> str:
+    """A setting's title without its hint in brackets, and in lower case unless it is a symbol."""
+    words = title.partition(" (")[0]
+    return words[0].lower() + words[1:] if words[1:2].islower() else words
 
 
 def _of_design(design: Design) -> Phrases:

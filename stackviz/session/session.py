@@ -15,8 +15,9 @@ from stackviz.session.navigation import Navigation, action
 from stackviz.session.presets import OPENING, PRESETS
 from stackviz.session.setup import SPLIT_ROLES
 from stackviz.session.shown import Shown
-from stackviz.study import Spec
+from stackviz.study import Spec, Study
 from stackviz.study.rivals import run_rival
+from stackviz.study.stored import StoredStudy
 from stackviz.workspace import Experiment
 from stackviz.workspace.records import Purpose
 
@@ -267,10 +268,13 @@ class Session(Navigation):
     def add_rival(self, experiment: Experiment, rival: Stack) -> Job:
         """Run one of an experiment's `rivals`, save it, and set it beside the others. The controls stay."""
         result = self.result_of(experiment)
-        study = self._resources.cache.study(result.data, result.design).on(self.runner)
+        if self._resources.workspace.kind_of(experiment.source) == "predictions":
+            study: Study = StoredStudy(result)
+        else:
+            study = self._resources.cache.study(result.data, result.design)
 
         def run(job: Job) -> None:
-            found = run_rival(study, result, rival, job.progress)
+            found = run_rival(study.on(self.runner), result, rival, job.progress)
             spec = experiment.spec.but(stack=found.stack, threshold=None)
             saved = self._resources.workspace.save(found, spec, experiment.source, experiment.test)
             if not {experiment.id, saved.id} <= {one.id for one in self.side_by_side().experiments}:

@@ -32,6 +32,7 @@ class SideBySide(NamedTuple):
     experiments: list[Experiment]
     reference: str | None
     metric: str | None
+    is_chosen: bool  # by the user; else they are the latest on the table on screen
 
 
 class SessionState:
@@ -202,7 +203,8 @@ class SessionState:
         """What the user chose to compare; until then, the latest experiments on the table on screen."""
         saved = {one.id: one for one in self.experiments()}
         ids = self._resources.preference("compared")
-        if ids is None:
+        is_chosen = ids is not None
+        if not is_chosen:
             on_screen = saved.get(self._setup.on_screen or "") or next(iter(saved.values()), None)
             alike = [id for id, one in saved.items() if on_screen and one.fingerprint == on_screen.fingerprint]
             ids = alike[:N_COMPARED_AT_FIRST][::-1]
@@ -210,7 +212,7 @@ class SessionState:
         reference = self._resources.preference("reference")
         if reference not in ids:
             reference = next(iter(ids), None)
-        return SideBySide([saved[id] for id in ids], reference, self._resources.preference("compared by"))
+        return SideBySide([saved[id] for id in ids], reference, self._resources.preference("compared by"), is_chosen)
 
     def explorations(self, topic: str | None = None, deleted: bool = False) -> list[Exploration]:
         """This dataset's sweeps, studies or searches of one topic, or else everyone's. The one to show is first."""

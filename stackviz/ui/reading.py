@@ -13,7 +13,25 @@ from stackviz.session import Session
 from stackviz.ui.controls import mirror
 from stackviz.workspace.records import Purpose
 
-ENCODINGS = ("utf-8", "cp1252", "latin-1", "cp1250", "cp1251", "utf-16", "shift_jis", "gb18030", "mac_roman")
+_SCRIPTS = {
+    "utf-8": "Unicode",
+    "utf-16": "Unicode",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "cp1257": "Baltic",
+    "mac_roman": "Macintosh",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Chinese",
+    "big5": "Traditional Chinese",
+}
+ENCODINGS = {name: f"{script} ({name})" for name, script in _SCRIPTS.items()}
 MAX_SKIPPED_ROWS = 50
 
 
@@ -49,7 +67,7 @@ def _controls(key: str, found: Reading | None, options: Options, edit: Callable[
             titles = {chosen: str(chosen)} | titles
         hint = "Guess" if name in Reading.model_fields else unset
         if chosen is None and (guess := getattr(found, name, None)) is not None:
-            hint = f"Guess: {titles.get(guess, guess)}"
+            hint = f"Guess: {guess if name == 'encoding' else titles.get(guess, guess)}"
         mirror(
             st.selectbox,
             label,
@@ -61,12 +79,12 @@ def _controls(key: str, found: Reading | None, options: Options, edit: Callable[
             placeholder=hint,
             accept_new_options=takes_any,
             index=None,
-            width=175,
+            width=165,
         )
 
     with st.container(horizontal=True):
         if found is None or found.format == "text":
-            control("Encoding", "encoding", {name: name for name in ENCODINGS}, takes_any=True)
+            control("Encoding", "encoding", ENCODINGS, takes_any=True)
             control("Separator", "separator", {mark: name for name, mark in SEPARATORS.items()}, takes_any=True)
             control("Quote character", "quote", {'"': "double", "'": "single", "": "none"})
         if found and found.sheets:

@@ -14,18 +14,16 @@ from stackviz.analysis.profile import overview
 from stackviz.arrays import thinned
 from stackviz.data import BUILTINS, Column, Dataset, Options, Role
 from stackviz.data.notes import count, quoted
-from stackviz.data.options import MAX_RANGES
 from stackviz.data.parsing.cells import tidy, to_cells
 from stackviz.errors import StackvizError
 from stackviz.session import Session
-from stackviz.ui import reading, render
+from stackviz.ui import reading, render, row_columns
 from stackviz.ui.controls import guarded, mirror
 
 MAX_LISTED = 500  # columns in the overview
 MAX_OFFERED = 200  # spellings in a box
 MAX_COUNTED = 20_000  # rows behind them
 N_PREVIEWED = 200  # rows
-NO_COLUMN = "(none)"
 
 
 def show(session: Session) -> None:
@@ -51,7 +49,8 @@ def show(session: Session) -> None:
         left, right = st.columns([3, 2], gap="medium")
         with left:
             _target(session, data, frame)
-            _rows(session, data, list(frame.columns))
+            with _section("The rows"), st.container(horizontal=True):
+                row_columns.show(session, "data", width=190)
         if data:
             with right:
                 render.chart(plot.target(data), "target distribution")
@@ -75,8 +74,7 @@ def _section(title: str) -> Any:
 
 
 def _summary(session: Session, data: Dataset) -> None:
-    sizes = f"{count(len(data), 'usable row')}, with {count(len(data.schema.features), 'column')}"
-    st.markdown(render.literal(f"{sizes} to predict {quoted(data.target)} from."))
+    st.markdown(f"{count(len(data), 'usable row')}, {count(len(data.schema.features), 'column')} to learn from.")
     for place, alarm in enumerate(data.alarms):
         st.warning(render.literal(alarm), icon=":material/warning:")
         with st.container(horizontal=True):
@@ -97,7 +95,7 @@ def _corrections(session: Session) -> None:
 
 def _box(label: str, value: Any, change: Callable[[Any], object], options: Sequence[Any], **more: Any) -> None:
     value = value if value in options else None
-    mirror(st.selectbox, label, value, change, f"data {label}", options=options, width=160, **more)
+    mirror(st.selectbox, label, value, change, f"data {label}", options=options, width=190, **more)
 
 
 def _target(session: Session, data: Dataset | None, frame: pd.DataFrame) -> None:
@@ -108,21 +106,12 @@ def _target(session: Session, data: Dataset | None, frame: pd.DataFrame) -> None
         _box(
             "Task",
             data.task.name if data else options.task,
-            lambda task: session.edit_options(task=task, ranges=None),
+            lambda task: session.edit_options(target=name, task=task, ranges=None),
             ["classification", "regression"],
             format_func=str.capitalize,
             placeholder="Guess",
+            help="Classes, or a number. The sidebar can also cut a number into ranges.",
         )
-        if data is None or data.schema.column(data.target).kind == "number" or options.ranges or _are_numbers(data):
-            _box(
-                "Ranges",
-                options.ranges,
-                lambda ranges: session.edit_options(task=None, ranges=ranges),
-                list(dict.fromkeys([options.ranges or 2, *range(2, MAX_RANGES + 1)])),
-                index=None,
-                placeholder="Not cut",
-                help="Cut a number into so many classes, of about equal rows.",
-            )
         if data and data.classes:
             _box(
                 "Positive class",
@@ -140,10 +129,6 @@ def _target(session: Session, data: Dataset | None, frame: pd.DataFrame) -> None
         )
 
 
-def _are_numbers(data: Dataset) -> bool:
-    return len(data.classes) > 2 and not any(isinstance(label, str) for label in data.classes)
-
-
 def _marks(
     label: str, marks: Sequence[str], change: Callable[[Any], object], cells: pd.Series | None, help: str
 ) -> None:
@@ -159,7 +144,7 @@ def _marks(
         accept_new_options=True,
         placeholder="The usual ones",
         help=help,
-        width=220,
+        width=190,
     )
 
 
@@ -167,30 +152,6 @@ def _commonest(cells: pd.Series) -> list[str]:
     sample = cells.take(thinned(np.arange(len(cells)), MAX_COUNTED))
     counts = tidy(to_cells(sample)).to_pandas().value_counts()
     return [spelling for spelling in counts.index[:MAX_OFFERED] if spelling]
-
-
-def _rows(session: Session, data: Dataset | None, names: list[str]) -> None:
-    def box(label: str, role: str, change: Callable[[str | None], object], help: str) -> None:
-        name = getattr(data.schema if data else session.setup.options, role)
-        offered = [one for one in names if not (data and one == data.target)]
-        _box(
-            label,
-            name or NO_COLUMN,
-            lambda new: change(None if new == NO_COLUMN else new),
-            [NO_COLUMN, *offered],
-            help=help,
-        )
-
-    def weigh_by(name: str | None) -> None:
-        if name is None:
-            session.edit_options(weight=None)
-        else:
-            session.set_role(name, "weight")
-
-    with _section("The rows"), st.container(horizontal=True):
-        box("Split by group", "group", partial(session.split_by, "group"), "A group stays on one side of every split.")
-        box("Split by time", "time", partial(session.split_by, "time"), "Learners train on the past only.")
-        box("Weight column", "weight", weigh_by, "A row counts this much, in training and in scores.")
 
 
 def _columns(session: Session, data: Dataset | None, frame: pd.DataFrame) -> None:

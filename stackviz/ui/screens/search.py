@@ -34,7 +34,9 @@ def show(session: Session) -> None:
 
 def _subsets(session: Session) -> bool:
     """Offer the search among the sidebar's learners, and say whether one is running."""
-    st.caption("Which of the sidebar's learners are worth stacking? Their subsets are scored from stored predictions.")
+    if len(session.working_stack.learners) == 1:
+        st.info("This search is among the sidebar's base learners. Choose two or more there.")
+        return False
     request = session.request("subsets", Stack(session.working_stack.learners, meta="mean"))
     seconds = session.study.estimate(request.spec.stack, measured=False)
     if seconds <= AT_ONCE and _is_new(session, request):
@@ -124,9 +126,9 @@ def _card(session: Session, title: str, found: Search, stack: Stack, expected: I
     words = f"{stack.meta_title(session.data.task)} over {_titles(stack)}."
     if stack.is_single:
         words = f"{_titles(stack)} alone."
-    if not math.isnan(seconds := found.row_of(stack).fit_seconds):
-        words += f" Training takes {render.duration(seconds)}."
     st.markdown(render.literal(words))
+    if not math.isnan(seconds := found.row_of(stack).fit_seconds):
+        st.caption(f"Training takes {render.duration(seconds)}.")
 
 
 def _subset_box(found: Search, opening: Callable[[Stack], Callable[[], None]]) -> None:

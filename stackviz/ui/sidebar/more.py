@@ -1,6 +1,5 @@
 """The settings under More: the test file, how rows are split and weighted, and the finer points of stacking."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,6 +10,7 @@ from stackviz.data.notes import count
 from stackviz.errors import StackvizError
 from stackviz.learners.stack import Stack
 from stackviz.session import Session
+from stackviz.ui import row_columns
 from stackviz.ui.controls import guarded, mirror, told_apart, uploader
 from stackviz.ui.render import literal
 from stackviz.ui.sidebar.stack import learner_titles
@@ -52,32 +52,9 @@ def _test_file(session: Session) -> None:
             st.caption(f"It has no target to score. The Predict page predicts its {count(len(unlabelled), 'row')}.")
 
 
-def _column(session: Session, role: str, label: str, change: Callable[[str | None], None], help: str) -> None:
-    """A box for the one column that has this role."""
-    columns = list(session.raw.frame.columns)
-    held = getattr(session.setup.options, role)
-    with suppress(StackvizError):
-        held = getattr(session.data.schema, role)  # chosen or guessed
-    mirror(
-        st.selectbox,
-        label,
-        held if held in columns else None,
-        change,
-        options=columns,
-        index=None,
-        placeholder="Choose a column",
-        help=help,
-    )
-
-
 def _splitting(session: Session) -> None:
     design = partial(_design, session)
-    together = "Rows that share a value here, such as one patient's, stay on the same side of every split."
-    _column(session, "group", "Split by group", partial(session.split_by, "group"), together)
-    in_order = "No model sees a row later than one that it predicts. It works together with a group."
-    _column(session, "time", "Split in time order", partial(session.split_by, "time"), in_order)
-    weighted = "A row with twice the weight counts twice, in training and in the scores."
-    _column(session, "weight", "Weight of each row", partial(_weigh_by, session), weighted)
+    row_columns.show(session, "sidebar")
     if not _has_test_rows(session):
         design(st.slider, "Test share", "test_size", min_value=0.0, max_value=0.5, step=0.05, format="percent")
     design(st.number_input, "Seed", "seed", min_value=0, max_value=2**31 - 1)
@@ -92,13 +69,6 @@ def _splitting(session: Session) -> None:
     design(st.toggle, "Blending", "blend", help="Train the meta learner on one holdout, not on every fold.")
     if session.data.task == "classification":
         design(st.toggle, "Balanced class weights", "balanced", help="Rare classes count as much as common ones.")
-
-
-def _weigh_by(session: Session, name: str | None) -> None:
-    if name is None:
-        session.edit_options(weight=None)
-    else:
-        session.set_role(name, "weight")
 
 
 def _has_test_rows(session: Session) -> bool:

@@ -28,7 +28,7 @@ def show(session: Session) -> None:
     if not session.experiments():
         st.info("Nothing is saved yet. Every run on the Experiment page will be.")
         return
-    experiments, reference, metric = session.side_by_side()
+    experiments, reference, metric, _ = session.side_by_side()
     first = next((one for one in experiments if one.id == reference), None)
     if first is None:
         st.info("Choose two or more in the Experiments box.")
@@ -99,7 +99,8 @@ def _chooser(session: Session, experiments: Sequence[Experiment], hidden: bool =
         format_func=names.get,
         width=720,
     )
-    st.button("Take this table's latest", type="tertiary", on_click=guarded(session.compare, None))
+    if session.side_by_side().is_chosen:
+        st.button("Compare the latest on this table", icon=":material/undo:", on_click=guarded(session.compare, None))
 
 
 def _alone(session: Session, experiment: Experiment, label: str) -> None:

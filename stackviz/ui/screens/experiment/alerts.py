@@ -11,6 +11,7 @@ from stackviz.errors import StackvizError
 from stackviz.session import Session, Shown
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
+from stackviz.ui.reading import ENCODINGS
 
 WARNING = ":orange[:material/warning:]"
 GUESS = ":blue[:material/info:]"
@@ -20,22 +21,6 @@ SPLIT_WORDS = {"group": "by group", "time": "in time order"}
 GUESSED_SPLITS = {
     "group": "Split by {}: rows that share it are alike, so shuffling them would inflate the scores.",
     "time": "Split in order of {}: rows close in time are alike, so shuffling them would inflate the scores.",
-}
-CODE_PAGES = {
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp874": "Thai",
-    "cp1257": "Baltic",
-    "mac_roman": "Macintosh",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-    "gb18030": "Chinese",
-    "big5": "Traditional Chinese",
 }
 
 
@@ -122,8 +107,8 @@ def _encoding(session: Session) -> None:
             "Read the text as",
             reading.encoding,
             lambda encoding: session.edit_options(encoding=encoding),
-            options=list(dict.fromkeys([reading.encoding, *CODE_PAGES])),
-            format_func=lambda page: f"{CODE_PAGES[page]} ({page})" if page in CODE_PAGES else page,
+            options=list(dict.fromkeys([reading.encoding, *ENCODINGS])),
+            format_func=lambda name: ENCODINGS.get(name, name),
             label_visibility="collapsed",
             width=250,
         )
