@@ -20,12 +20,12 @@ from stackviz.plot.style import Figure, Trace
 
 MAX_LEARNERS = 16  # cards; of more learners, those with the least weight share the last one
 LEAST_SHARE = 0.005  # of the weight; a learner with less is drawn faint
-TITLE_LINE = 19  # characters that fit on a card beside its score
+CARD_LINE = 25  # characters that fit on a learner's card, its score included
 HEADING = 24  # pixels above the cards
 
 # The left and right edges of each column of cards.
 ONE_LAYER = {"table": (0.3, 11), "learners": (14.5, 56), "meta": (71, 85), "stack": (86.7, 99.7)}
-TWO_LAYERS = {"table": (0.3, 10), "learners": (13, 51), "second": (57, 71), "meta": (75, 86), "stack": (88, 99.7)}
+TWO_LAYERS = {"table": (0.3, 10), "learners": (13, 51), "second": (56, 70), "meta": (73.5, 86), "stack": (87.5, 99.7)}
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ def stack(result: Result) -> Figure:
         for place, name in enumerate(result.learners)
     ]
     links = "This meta learner has no weights." if shares is None else "A wider link is a larger weight."
+    if isinstance(result.stack.meta, Stack):
+        links = "Here it is a stack itself, which makes a second layer."
     table = pd.DataFrame({metric.title: [*scores[result.learners], result.verdict.score]}, result.names)
     if shares is not None:
         table["Share of the weight"] = pd.Series(shares, result.learners)
@@ -117,7 +119,8 @@ def _figure(
     second = stack.meta if isinstance(stack.meta, Stack) else None
     columns = TWO_LAYERS if second else ONE_LAYER
     n_slots = len(nodes) + int(stack.passthrough)
-    node_titles = style.all_wrapped([node.title for node in nodes], TITLE_LINE - 2 if second else TITLE_LINE)
+    room = (CARD_LINE - 2 if second else CARD_LINE) - max(len(node.score) for node in nodes)
+    node_titles = style.all_wrapped([node.title for node in nodes], max(room, 12))
     least_slot = 35 if any("<br>" in title for title in node_titles) else 26
     slot = float(np.clip(290 / n_slots, least_slot, 62))
     height = max(n_slots * slot, 70 * len(second.learners) if second else 0, 200)
@@ -149,7 +152,7 @@ def _figure(
         inputs.append(Card(*columns["learners"], middles[-1], learners[0].height, style.MUTED, opacity=0.04))
         boxes.append(inputs[-1])
         pairs.append((table, inputs[-1]))
-        texts.append(Label(inputs[-1].x, inputs[-1].y, "<i>The original columns (passthrough)</i>", 12))
+        texts.append(Label(inputs[-1].x, inputs[-1].y, "<i>The original columns</i>", 12))
 
     ribbons: list[Trace] = []
     if second:

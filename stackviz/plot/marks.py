@@ -170,6 +170,8 @@ def matrix(
 
 def column_axis(labels: Sequence[object], title: str = "") -> Layout:
     """Labels from left to right: level and broken into lines if their words fit, else slanted."""
+    if not labels:
+        return style.ticks_axis([], title)
     width = MATRIX_CHARACTERS // len(labels)
     longest_word = max(len(word) for label in labels for word in str(label).split() or [""])
     if longest_word <= width + 2 and max(len(str(label)) for label in labels) <= 3 * width:

@@ -54,6 +54,7 @@ PALETTE = tuple(dict.fromkeys(LEARNER_COLOURS.values()))
 LONGEST_LABEL = 22  # characters
 ROW_LABEL = 25  # characters on each of the two lines of a row's label
 MAX_TICKS = 40
+LONGEST_TICK = 7  # characters; a longer score is abbreviated on an axis
 TITLE_LENGTH = 54
 SUBTITLE_LINE = 76
 LEGEND_LABEL = 31
@@ -261,13 +262,15 @@ def number_axis(title: str, **more: Any) -> Layout:
 def score_axis(metric: Metric) -> Layout:
     """An axis of scores."""
     title = f"{metric.title} (lower is better)" if metric.lower_is_better else metric.title
+    if len(metric.show(metric.target_scale or 1)) > LONGEST_TICK and metric.in_target_units:
+        return number_axis(title, exponentformat="B" if metric.decimals() == 0 else "e")
     return number_axis(title, tickformat=".1~%" if metric.is_percent else f",.{metric.decimals()}~f")
 
 
 def gain_axis(metric: Metric, what: str) -> Layout:
     """An axis of differences that were multiplied by `gain_scale`."""
     unit = f"points of {metric.name}" if metric.is_percent else metric.name
-    return number_axis(f"{what} ({unit})", exponentformat="none", separatethousands=True)
+    return number_axis(f"{what} ({unit})", exponentformat="e" if metric.decimals() > 4 else "B", minexponent=4)
 
 
 def gain_scale(metric: Metric) -> int:

@@ -69,6 +69,11 @@ def test_a_column_s_bars_count_every_row_by_class():
         assert list(bar.y) == list(np.histogram(frame["size"][frame.y == bar.name], 16, (0, 23**2))[0])
 
 
+def test_a_column_without_values_is_drawn_empty():
+    data = sv.load(pd.DataFrame({"size": np.arange(24.0) % 7, "blank": np.nan, "y": list("pq") * 12}), "y")
+    assert sv.plot.column(data, "blank").layout.title.subtitle.text == "The 0 rows that have a value"
+
+
 def test_learners_keep_their_colours_and_no_two_share_one():
     names = ["tree", "tree_2", "svm", "mine", "stack"]
     assert len(set(style.colours(names).values())) == len(names)
