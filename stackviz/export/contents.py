@@ -7,6 +7,7 @@ import pandas as pd
 from stackviz import plot
 from stackviz.analysis.compare import Comparison, settings_of
 from stackviz.analysis.result import Result
+from stackviz.analysis.scores import ROWS, baseline
 from stackviz.analysis.threshold import USUAL, Threshold
 from stackviz.data.notes import count
 from stackviz.export.blocks import Block, Chart, Contents, Grid, Points
@@ -41,7 +42,7 @@ def of_result(result: Result, rule: Threshold | None) -> Contents:
         about=_about(result),
         headline=verdict.headline,
         answer=_distinct(answer),
-        cautions=_distinct([*_cautions(result), verdict.picked_text, verdict.caution]),
+        cautions=_distinct([*_cautions(result), verdict.picked_text, "" if verdict.alarm else verdict.caution]),
         key_figures=_key_figures(result),
         sections={title: blocks for title, blocks in sections.items() if blocks},
         versions=result.versions,
@@ -65,9 +66,10 @@ def of_comparison(comparison: Comparison) -> Contents:
             Chart(plot.compared_scores(comparison)),
             Chart(plot.compared_gains(comparison)),
             Grid(metric.title, comparison.table, columns, marked=reference),
-            Chart(plot.compared_costs(comparison)),
         ]
     }
+    if comparison.table["fit_seconds"].notna().any():
+        sections["How well does each do?"].append(Chart(plot.compared_costs(comparison)))
     for name in filter(comparison.paired, others):
         blocks: list[Block] = [Chart(plot.compared_folds(comparison, name))]
         if not results[name].is_regression:
@@ -104,7 +106,8 @@ def _distinct(texts: Iterable[str]) -> list[str]:
 def _about(result: Result) -> str:
     data = result.data
     aim = f"regression on {data.target}" if result.is_regression else f"{len(data.classes)} classes of {data.target}"
-    return " · ".join([data.name, count(len(data), "row"), count(len(data.schema.features), "feature"), aim])
+    features = count(len(data.schema.features), "feature") if data.schema.features else ""
+    return " · ".join(filter(None, [data.name, count(len(data), "row"), features, aim]))
 
 
 def _cautions(result: Result) -> list[str]:
@@ -115,13 +118,16 @@ def _cautions(result: Result) -> list[str]:
 def _key_figures(result: Result) -> dict[str, str]:
     verdict = result.verdict
     metric = result.metric
-    is_of_picking = result.picked is not None and result.picked.metric == metric.key
+    is_of_picking = verdict.rows == "cv" and result.picked is not None and result.picked.metric == metric.key
     subject = "the stack" if verdict.stacked else verdict.best_title
-    scores = {f"{metric.title} of {'picking like this' if is_of_picking else subject}": verdict.score}
+    label = f"{metric.title} of {'picking like this' if is_of_picking else subject}"
+    if not verdict.is_nested:
+        label += ", test rows" if verdict.rows == "test" else ", not nested"
+    scores = {label: verdict.score}
     if verdict.stacked:
         scores["Best single learner"] = verdict.rival_score
-    scores[capitalised(result.baseline_title())] = result.baseline()
-    if result.has_test:
+    scores[capitalised(result.baseline_title())] = baseline(result, rows=verdict.rows)
+    if result.has_test and verdict.rows == "cv":
         scores[f"{capitalised(subject)} on the test rows"] = result.interval(STACK, "test").value
     return {label: metric.show(score) for label, score in scores.items()}
 
@@ -135,18 +141,18 @@ def _scores(result: Result) -> list[Block]:
     verdict = result.verdict
     key = result.metric.key
     show = result.metric.show
-    columns = {f"cv_{key}": ("Cross-validated", show)}
-    if result.has_test:
-        columns[f"test_{key}"] = ("Test", show)
-    columns[f"train_{key}"] = ("Training", show)
     table = result.score_table(rival=verdict.stacked).rename(index=result.titles)
-    if result.picked:
+    columns = {f"{rows}_{key}": (capitalised(result.rows_title(rows)), show) for rows in ROWS}
+    columns["fit_seconds"] = ("To train", _seconds)
+    known = {name: column for name, column in columns.items() if name == f"cv_{key}" or table[name].notna().any()}
+    if result.is_imported:
+        advice = "These predictions were made elsewhere, so the stack's cross-validated score can be optimistic."
+    elif result.picked:
         advice = "The stack's cross-validated score is optimistic, since it was picked by that score."
     else:
         advice = "Go by the cross-validated scores: no part of a model saw those rows."
     reading = sentences(advice, verdict.hindsight, "The CSV has every metric.")
-    timed = {**columns, "fit_seconds": ("To train", _seconds)}
-    blocks: list[Block] = [Grid(result.metric.title, table, timed, reading, marked=result.titles[STACK])]
+    blocks: list[Block] = [Grid(result.metric.title, table, known, reading, marked=result.titles[STACK])]
     if verdict.stacked:
         blocks.append(Chart(plot.differences(result)))
     return blocks
@@ -181,6 +187,8 @@ def _mistakes(result: Result) -> list[Block]:
 
 
 def _weak_segments(result: Result) -> list[Block]:
+    if result.data.frame.shape[1] == 1:  # imported predictions may come with no column but the target
+        return []
     weak = result.weak_segments()
     if weak.empty:
         return [Points("Weak segments", ["No segment of any column fails more often than noise can explain."])]

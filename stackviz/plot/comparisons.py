@@ -25,12 +25,13 @@ def compared_scores(comparison: Comparison) -> Figure:
     >>> list(sv.plot.compared_scores(both).table.index)
     ['lda', 'knn']
     """
+    rows = style.cv_rows(comparison.results.values())
     picked = [f"“{name}”" for name, result in comparison.results.items() if result.picked]
     reading = style.sentences(
         "A bar is an interval. Two can overlap even where one is surely better, so go by the paired gains.",
         f"Picked by score, and so optimistic: {', '.join(picked)}." if picked else "",
     )
-    return _scores(comparison.table, comparison.metric, _colours(comparison), "Nested scores", reading)
+    return _scores(comparison.table, comparison.metric, _colours(comparison), "Scores side by side", rows, reading)
 
 
 def compared_gains(comparison: Comparison) -> Figure:
@@ -90,8 +91,11 @@ def compared_costs(comparison: Comparison, time: Literal["fit", "predict"] = "fi
     return style.figure(
         points,
         f"Score against time to {'train' if time == 'fit' else 'predict'}",
-        "Cross-validated rows",
-        f"Toward the {'bottom' if metric.lower_is_better else 'top'} left is both better and quicker.",
+        style.cv_rows(comparison.results.values()),
+        style.sentences(
+            f"Toward the {'bottom' if metric.lower_is_better else 'top'} left is both better and quicker.",
+            "Imported predictions have no times, and so no mark." if table.iloc[:, 1].isna().any() else "",
+        ),
         table=table,
         xaxis=style.seconds_axis(axis_title, table[f"{time}_seconds"]),
         yaxis=style.score_axis(metric) | {"autorangeoptions": {"include": noise}},
@@ -168,15 +172,22 @@ def finding(found: Finding) -> Figure:
     """
     colours = [style.ACCENT if name in found.results else style.MUTED for name in found.table.index]
     table = found.table.rename(index=style.capitalised)
-    return _scores(table, found.metric, colours, found.title, "A dot is a score, and its bar is an interval.")
+    return _scores(
+        table,
+        found.metric,
+        colours,
+        found.title,
+        "Cross-validated rows",
+        "A dot is a score, and its bar is an interval.",
+    )
 
 
-def _scores(table: pd.DataFrame, metric: Metric, colours: list[str], title: str, reading: str) -> Figure:
+def _scores(table: pd.DataFrame, metric: Metric, colours: list[str], title: str, rows: str, reading: str) -> Figure:
     table = table[["score", "low", "high"]]
     return style.figure(
         [*marks.intervals(list(table.index), table.to_numpy(), colours, metric.show), marks.ANCHOR_FOR_NOTES],
         title,
-        "Cross-validated rows",
+        rows,
         reading,
         style.rows_height(len(table)),
         table,

@@ -94,7 +94,7 @@ def drop_one(result: Result) -> Figure:
         result.metric,
         list(style.colours(table.index).values()),
         "Loss from dropping each learner",
-        "Cross-validated rows, paired",
+        f"{style.cv_rows([result])}, paired",
         reading,
     )
 

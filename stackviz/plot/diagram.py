@@ -48,7 +48,7 @@ def stack(result: Result) -> Figure:
     'The stack'
     """
     metric = result.metric
-    scores = result.score_table([metric.key])[f"cv_{metric.key}"]
+    scores = result.score_table([metric.key])[f"{result.lead_rows}_{metric.key}"]
     colours = style.colours(result.names)
     shares = _shares(result)
     nodes = [
@@ -66,7 +66,7 @@ def stack(result: Result) -> Figure:
         result.stack,
         _fewer(nodes),
         (metric.show(result.verdict.score), metric.name),
-        f"{metric.title} on {style.which_rows(result)}",
+        f"{metric.title} on {style.which_rows(result, result.lead_rows)}",
         f"The meta learner is trained on the learners' out-of-fold predictions. {links}",
     )
     figure.table = style.titled(result, table)
@@ -131,10 +131,14 @@ def _figure(
     meta = Card(*columns["meta"], height / 2, 84, style.ACCENT, hover="The meta learner")
     total = Card(*columns["stack"], height / 2, 84, style.ACCENT, opacity=1, hover="The whole stack")
 
+    size = f"<b>{len(data):,}</b><br>rows"
+    if data.schema.features:
+        size += f"<br><b>{len(data.schema.features):,}</b><br>columns"
+
     boxes = [table, *learners, meta, total]
     pairs = [*((table, card) for card in learners), (meta, total)]
     texts = [
-        Label(table.x, table.y, f"<b>{len(data):,}</b><br>rows<br><b>{data.features.shape[1]:,}</b><br>columns", 11),
+        Label(table.x, table.y, size, 11),
         Label(meta.x, meta.y, _wrapped((second or stack).meta_title(data.task)), 12),
     ]
     for node, title, card in zip(nodes, node_titles, learners, strict=True):

@@ -28,7 +28,7 @@ def fold_scores(result: Result, metric: str | None = None) -> Figure:
     labels = style.titles(result, names)
     colours = list(style.colours(names).values())
     intervals = [result.interval(name) for name in names]
-    is_picked = result.picked is not None and result.picked.metric == result.metric.key
+    is_picked = verdict.rows == "cv" and result.picked is not None and result.picked.metric == result.metric.key
     if is_picked:
         labels[-1] += " (optimistic)"
     by_fold = by_fold.set_axis(labels, axis=1)
@@ -62,7 +62,7 @@ def fold_scores(result: Result, metric: str | None = None) -> Figure:
             f"{result.metric.title} is undefined in {n_undefined} of the folds." if n_undefined else "",
             "The stack was picked by its score, which makes that score optimistic." if result.picked else "",
             f"“{PICKING}” repeats the pick inside each fold." if is_picked else "",
-            verdict.hindsight,
+            verdict.hindsight if verdict.rows == "cv" else "",
         ),
         style.rows_height(len(labels)),
         table,

@@ -12,7 +12,6 @@ from stackviz.plot.style import Figure, Layout, Trace
 from stackviz.study.sweep import Sweep
 
 MAX_SUBSETS_DRAWN = 1200
-_SWEPT_ROWS = "Nested scores on the cross-validated rows"
 _OPTIMISTIC = "The best of many scores is optimistic."
 
 
@@ -31,12 +30,13 @@ def sweep(swept: Sweep) -> Figure:
     cells = pd.DataFrame(list(product(*values)), columns=titles)
     table = cells.join(swept.table[["score", "low", "high", "fit_seconds"]]).set_index(titles)
     title = f"{metric.title} by setting"
+    rows = style.cv_rows(swept.results)
     if len(titles) == 1:
         traces = marks.intervals(values[0], table.iloc[:, :3].to_numpy(), [style.ACCENT] * len(table), metric.show)
         return style.figure(
             [*traces, marks.ANCHOR_FOR_NOTES],
             title,
-            f"{titles[0]}: nested scores on the cross-validated rows",
+            f"{titles[0]}. {rows}",
             f"A dot is a score, and its bar is an interval. {_OPTIMISTIC}",
             style.rows_height(len(table)),
             table,
@@ -59,7 +59,7 @@ def sweep(swept: Sweep) -> Figure:
         lambda row, column, score: f"{row}, {column}<br>{metric.show(score)}",
     )
     reading = f"Stronger colour is better. Each score is good to about ± {metric.amount(reach)}. {_OPTIMISTIC}"
-    return style.figure(traces, title, _SWEPT_ROWS, reading, marks.matrix_height(len(grid)), table, **layout)
+    return style.figure(traces, title, rows, reading, marks.matrix_height(len(grid)), table, **layout)
 
 
 def search(found: Search) -> Figure:
@@ -74,12 +74,14 @@ def search(found: Search) -> Figure:
     titles = found.everyone.titles
     table = found.table.assign(learners=[", ".join(titles[name] for name in own) for own in found.table.learners])
 
+    cost = "fit_seconds" if found.is_nested else "size"  # imported predictions have no times
+
     def subsets(own: pd.DataFrame, name: str, **marker: object) -> Trace:
         hints = [f"{style.wrapped(row.learners, 50, 8)}<br>{metric.show(row.score)}" for row in own.itertuples()]
-        dots = marks.dots(own.fit_seconds, own.score, hints, **marker)
+        dots = marks.dots(own[cost], own.score, hints, **marker)
         return dots | {"name": name, "customdata": [[row] for row in own.index]}
 
-    front = table[table.front].sort_values("fit_seconds")
+    front = table[table.front].sort_values(cost)
     rest = table[~table.front]
     rest = rest.iloc[:: max(1, ceil(len(rest) / MAX_SUBSETS_DRAWN))]
     steps = {"mode": "lines+markers", "line": {"color": style.ACCENT, "shape": "hv"}}
@@ -89,13 +91,17 @@ def search(found: Search) -> Figure:
     ]
     n_drawn = len(rest) + len(front)
     drawn = found.picked.among if n_drawn == len(table) else f"{n_drawn:,} of {found.picked.among}"
+    if found.is_nested:
+        axis = style.seconds_axis("Seconds to train the learners once", table.fit_seconds)
+    else:
+        axis = style.number_axis("Number of learners", dtick=ceil(table["size"].max() / 15))
     return style.figure(
         traces,
         "Score against cost",
-        f"{drawn} of the learners, combined by least squares, on the cross-validated rows",
-        f"On the Pareto front, no quicker subset scores better. {_OPTIMISTIC}",
+        f"{drawn}, combined by least squares; cross-validated{'' if found.is_nested else ' (not nested)'}",
+        f"On the Pareto front, no {'quicker' if found.is_nested else 'smaller'} subset scores better. {_OPTIMISTIC}",
         table=table,
-        xaxis=style.seconds_axis("Seconds to train the learners once", table.fit_seconds),
+        xaxis=axis,
         yaxis=style.score_axis(metric),
         annotations=_choices(found),
         **style.with_legend([trace["name"] for trace in traces], 400),
@@ -104,10 +110,9 @@ def search(found: Search) -> Figure:
 
 def _choices(found: Search) -> list[Layout]:
     """Arrows at the subset that the search chose, and at the smallest that is about as good."""
-    best = found.row_of(found.best)
-    smallest = found.row_of(found.smallest)
-    arrows = [("Chosen", best, -28), ("Fewest learners", smallest, 34)]
-    return [
-        {"text": label, "x": np.log10(row.fit_seconds), "y": row.score, "ax": 0, "ay": rise, "arrowcolor": style.MUTED}
-        for label, row, rise in arrows
-    ]
+    arrows = []
+    for label, stack, rise in (("Chosen", found.best, -28), ("Fewest learners", found.smallest, 34)):
+        row = found.row_of(stack)
+        x = np.log10(row.fit_seconds) if found.is_nested else row["size"]
+        arrows.append({"text": label, "x": x, "y": row.score, "ax": 0, "ay": rise, "arrowcolor": style.MUTED})
+    return arrows

@@ -211,8 +211,12 @@ def _n_shared(words: list[list[str]]) -> int:
 
 def which_rows(result: Predictions, rows: Rows = "cv") -> str:
     """Such as "750 cross-validated rows"."""
-    kind = {"cv": "cross-validated", "test": "test", "train": "training"}[rows]
-    return f"{len(result.scorer(rows).y):,} {kind} rows"
+    return f"{len(result.scorer(rows).y):,} {result.rows_title(rows)} rows"
+
+
+def cv_rows(results: Iterable[Predictions]) -> str:
+    """What the cross-validated rows of some results are called, as a subtitle. Imported ones are not nested."""
+    return capitalised(f"{max((result.rows_title('cv') for result in results), key=len)} rows")
 
 
 def titles(result: Predictions, names: Iterable[str]) -> list[str]:
@@ -280,7 +284,7 @@ def gain_scale(metric: Metric) -> int:
 
 def seconds_axis(title: str, seconds: pd.Series) -> Layout:
     """Logarithmic, and wide enough that timing noise does not look like a difference."""
-    low, high = np.log10(np.maximum([seconds.min() / 2, seconds.max() * 2], 1e-6)).tolist()
+    low, high = np.log10(np.fmax([seconds.min() / 2, seconds.max() * 2], 1e-6)).tolist()
     return number_axis(title, type="log", range=[low, high], dtick="D2" if high - low < 2.5 else 1, tickformat="~g")
 
 

@@ -85,6 +85,23 @@ def test_a_picked_stack_leads_with_the_score_of_picking(study):
     assert "is optimistic" in text
 
 
+def test_imported_predictions_are_never_called_nested():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=200)
+    predictions = {name: y + rng.normal(size=200) for name in ("first", "second")}
+    result = sv.from_predictions(predictions, y, np.arange(200) % 4 - 1)
+    page = sv.report(result)
+    rmse = np.sqrt(np.mean((result.predictions() - y)[::4] ** 2))
+    assert f"RMSE of the stack, test rows{rmse:.3f}" in head(page)
+    assert download(page, "the stack").RMSE["first"] == pytest.approx(
+        np.sqrt(np.mean((predictions["first"] - y)[::4] ** 2))
+    )
+    assert "Cross-validated (not nested)" in words(page)
+    assert "no part of a model saw" not in words(page)
+    assert "To train" not in words(page)
+    assert "imported" in sv.report(sv.compare({"imported": result, "again": result}))
+
+
 def test_a_single_learner_without_test_rows():
     text = words(sv.report(sv.Study(sv.load("iris"), folds=2, test_size=0, n_jobs=1).run(sv.Stack(["lda"]))))
     assert "Linear discriminant on its own" in text
