@@ -8,7 +8,19 @@ from pathlib import Path
 import joblib
 import psutil
 
-from benchmarks import automl, dashboard, default_stack, estimates, models, reading, scale, searching, speed, tour
+from benchmarks import (
+    automl,
+    dashboard,
+    default_stack,
+    estimates,
+    imported,
+    models,
+    reading,
+    scale,
+    searching,
+    speed,
+    tour,
+)
 from benchmarks.measuring import Bench, Figure, Row, Skipped, timed, warm_up
 
 # To add a benchmark, write a function from a `Bench` to `Figures` and name it here.
@@ -25,6 +37,8 @@ ROWS: dict[str, Row] = {
     "reading": reading.reading,
     "led24": searching.led24,
     "subsets": searching.subsets,
+    "blend": imported.blend,
+    "not-nested": imported.noise,
     "estimate": estimates.estimates,
     "predicting": models.predicting,
     "refit": models.refit,

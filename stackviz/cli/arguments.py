@@ -35,6 +35,7 @@ def parser() -> ArgumentParser:
     _inspect(command("inspect", "show how a table is read, and the role of each column", manual.INSPECT))
     _run(command("run", "score a stack against its learners", manual.RUN))
     _predict(command("predict", "predict new rows with a saved model", manual.PREDICT))
+    _blend(command("blend", "compare and blend other models' out-of-fold predictions", manual.BLEND))
     command("learners", "list the learners and their settings")
     _plugin(top, "plugins")
     for name in ("run", "predict", "learners"):
@@ -97,6 +98,7 @@ def _run(command: ArgumentParser) -> None:
     add = command.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON, with every metric")
     add("--report", metavar="PAGE.html", help="write a report that works offline")
+    add("--out-of-fold", metavar="OUT.csv", help="write every model's held-out predictions, the fold and the truth")
     add("--save", metavar="MODEL", help="train the stack on all rows and save it")
     add("--alone", action="store_true", help="with --save: the best single learner in place of the stack")
     add("--without-rows", action="store_true", help="with --save: leave out the learners that hold training rows")
@@ -116,6 +118,41 @@ def _predict(command: ArgumentParser) -> None:
     add("--submission", action="store_true", help="write only the identifier and the prediction, named like the target")
     add("--id", dest="identifier", metavar="COL", help="with --submission: the identifier (default: guessed)")
     add("--probability", action="store_true", help="with --submission: probabilities in place of classes")
+    _reading(command)
+
+
+def _blend(command: ArgumentParser) -> None:
+    command.usage = "%(prog)s FILE [FILE ...] [options]"
+    command.add_argument("files", metavar="FILE", nargs="+", help="one table of predictions, or a file for each model")
+
+    add = command.add_argument_group("layout (recognised unless given)").add_argument
+    add("--target", metavar="COL", help="the column of the truth")
+    add("--task", choices=("classification", "regression"), help="whether the truth holds classes or a number")
+    add("--positive", metavar="LABEL", help="the class of interest")
+    add("--model", dest="models", action="append", metavar="COL", help="a column of predictions; repeat for more")
+    add("--fold", metavar="COL", help="each row's fold, where -1 marks a test row")
+    add("--test-column", dest="test", metavar="COL", help="a column that marks the test rows with 1, true or test")
+    add("--id", dest="identifier", metavar="COL", help="the identifier, on which several files are joined")
+    add("--group", metavar="COL", help="equal values mark rows that depend on each other")
+    add("--weight", metavar="COL", help="weigh the rows by this column")
+
+    add = command.add_argument_group("blend (searched for unless --keep or --meta is given)").add_argument
+    add("--smallest", action="store_true", help="take the fewest models that do as well")
+    add(
+        "--keep",
+        type=lambda text: [name.strip() for name in text.split(",")],
+        metavar="A,B",
+        help="the models to blend",
+    )
+    add("--meta", metavar="KEY", help="pool, mlr, greedy, mean or vote (default: pool)")
+    add("--metric", metavar="NAME", help="such as log_loss or mae")
+
+    add = command.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="OUT", help="write the blend of the test rows that have no truth, as a submission")
+    add("--probability", action="store_true", help="with -o: probabilities in place of classes")
+    add("--save", metavar="MODEL", help="save the combiner, for `stackviz predict`")
+    add("--report", metavar="PAGE.html", help="write a report that works offline")
+    add("--json", action="store_true", help="print JSON, with every metric")
     _reading(command)
 
 

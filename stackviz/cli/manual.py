@@ -8,6 +8,7 @@ MAIN = f"""{_NAMES}examples:
   stackviz inspect churn.csv                  see how a file is read
   stackviz run churn.csv --target Churn --save churn.stackviz
   stackviz predict churn.stackviz new.csv -o predictions.csv
+  stackviz blend oof.csv test.csv -o submission.csv    blend other models' predictions
 """
 
 INSPECT = """examples:
@@ -29,6 +30,17 @@ examples:
   stackviz run churn.csv --learners logistic,forest --set forest.max_depth=8
   stackviz run visits.csv --group patient --balanced --threshold recall=0.9
   stackviz run --config experiment.json --json
+"""
+
+BLEND = """layouts:
+  one table               the truth and a column for each model, or for each model and class (forest:cat);
+                          optionally fold (-1 marks a test row), id and features
+  a file for each model   such as forest_oof.csv and forest_test.csv, joined on an identifier
+
+examples:
+  stackviz blend oof.csv
+  stackviz blend train.csv *_oof.csv *_test.csv --probability -o submission.csv
+  stackviz blend oof.csv --target price --keep lgbm,net --meta mlr --save blend.stackviz
 """
 
 PREDICT = """examples:

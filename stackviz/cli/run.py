@@ -12,6 +12,8 @@ from stackviz.cli.outcome import as_json, show
 from stackviz.cli.terminal import Page, print_json
 from stackviz.data import load
 from stackviz.errors import SettingError
+from stackviz.export.files import write
+from stackviz.export.tables import table_file, table_format
 from stackviz.learners.stack import Stack
 from stackviz.study import Study
 from stackviz.study.training_rows import rows_warning
@@ -22,7 +24,10 @@ def main(arguments: Namespace) -> None:
     if (arguments.alone or arguments.without_rows) and arguments.save is None:
         option = "--alone" if arguments.alone else "--without-rows"
         raise SettingError(f"{option} says what --save keeps. Add --save MODEL.")
-    check_outputs([arguments.report, arguments.save], inputs=[spec.data, spec.test, arguments.config])
+    check_outputs(
+        [arguments.report, arguments.save, arguments.out_of_fold], inputs=[spec.data, spec.test, arguments.config]
+    )
+    table_format(arguments.out_of_fold or "csv")
     data = load(spec.data, test=spec.test, **dict(spec.options))
     if spec.threshold and len(data.classes) != 2:
         raise SettingError(f"A threshold needs two classes, and {data.target!r} has {len(data.classes)}.")
@@ -47,6 +52,9 @@ def main(arguments: Namespace) -> None:
 
 def _write_files(arguments: Namespace, study: Study, result: Result, threshold: Threshold | None) -> None:
     """Jinja and Plotly are imported only by the runs that need them."""
+    if arguments.out_of_fold:
+        write(arguments.out_of_fold, table_file(result.out_of_fold(), arguments.out_of_fold).content)
+        Page(errors=True).line(f"Wrote the out-of-fold predictions to {arguments.out_of_fold}")
     if arguments.report:
         from stackviz.export.report import report
 

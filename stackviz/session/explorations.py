@@ -19,11 +19,12 @@ from stackviz.engine.runner import Runner
 from stackviz.errors import StackvizError
 from stackviz.jobs import Job, Jobs
 from stackviz.learners.stack import Stack
-from stackviz.session.recording import Recording, RecordingStudy
+from stackviz.session.recording import Recording, RecordingStoredStudy, RecordingStudy
 from stackviz.session.shown import key_of
 from stackviz.settings import Choices
 from stackviz.study import Spec, Study
 from stackviz.study.lessons import LESSONS
+from stackviz.study.stored import ONLY_PREDICTIONS
 from stackviz.study.sweep import axis_title
 from stackviz.workspace import Attachment, SavedExploration, Workspace
 
@@ -112,6 +113,8 @@ class Explorations:
 
     def start(self, request: Request, data: Dataset, runner: Runner, seconds: float) -> Job:
         """Run what is asked, going on from the results that it already has. `seconds` is a timed search's budget."""
+        if request.kind == "find" and self._workspace.kind_of(request.source) == "predictions":
+            raise StackvizError(f"A search for other learners needs a table to train them on. {ONLY_PREDICTIONS}")
         before = next((one.saved for one in self.all() if one.id == request.id), None)
         saved_at = 0.0
 
@@ -131,15 +134,15 @@ class Explorations:
                     save([_result_behind(found, study)], finished=False)
 
             known = self._results(request.id) if before else []
-            study = Study(data, **dict(request.spec.design), cache=self._workspace.cache).on(runner)
             if request.kind == "find":
+                study = Study(data, **dict(request.spec.design), cache=self._workspace.cache).on(runner)
                 found = study.find(seconds, job.progress, report, start=known[0].stack.learners if known else ())
                 save([_result_behind(found, study)], finished=not job.progress.stop.is_set())
                 return found
             recording = Recording(known, reading_of(request.spec, data).positive, save_if_due)
             answer = None
             try:
-                answer = _ask(request, self._study(data, request.spec, recording, runner), job.progress)
+                answer = _ask(request, self._study(request.source, data, request.spec, recording, runner), job.progress)
             finally:
                 if recording.results:
                     save(list(recording.results.values()), finished=answer is not None)
@@ -162,7 +165,7 @@ class Explorations:
             first = results[0]
             metric, positive = reading or Reading(str(request.spec.design.metric), _label(first.data, first.positive))
             spec = request.spec.but(design=request.spec.design.but(metric=metric))
-            study = self._study(first.data, spec, Recording(results, positive, lambda: None), runner)
+            study = self._study(request.source, first.data, spec, Recording(results, positive, lambda: None), runner)
             if request.kind == "find":
                 return study.search(first.stack.learners, job.progress)
             return _ask(request, study, job.progress)
@@ -191,10 +194,15 @@ class Explorations:
             if exploration.request.source == source:
                 del self._unsaved[id]
 
-    def _study(self, data: Dataset, spec: Spec, recording: Recording, runner: Runner) -> RecordingStudy:
-        study = RecordingStudy(data, **dict(spec.design), cache=self._workspace.cache).on(runner)
+    def _study(self, source: str, data: Dataset, spec: Spec, recording: Recording, runner: Runner) -> RecordingStudy:
+        study: RecordingStudy
+        if self._workspace.kind_of(source) == "predictions":
+            stored = self._workspace.open(self._workspace.fullest(source).id)
+            study = RecordingStoredStudy(stored.judged_by(spec.design.metric, recording.positive))
+        else:
+            study = RecordingStudy(data, **dict(spec.design), cache=self._workspace.cache)
         study.recording = recording
-        return study
+        return study.on(runner)
 
     def _results(self, id: str) -> Sequence[Result]:
         return self._unsaved[id][1] if id in self._unsaved else self._workspace.open_exploration(id)

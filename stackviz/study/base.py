@@ -47,6 +47,8 @@ class BaseStudy:
     ) -> None:
         if not isinstance(data, Dataset):
             raise SettingError(f"A study takes what stackviz.load returns; got {type(data).__name__}.")
+        if not data.schema.features:
+            raise SettingError("This data came with imported predictions and has no features. Use StoredStudy(result).")
         self.data = data
         self.design = Design(
             folds=plain_folds(folds, data),

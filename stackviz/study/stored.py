@@ -125,6 +125,9 @@ class StoredStudy(Study):
         given = learners.learners if isinstance(learners, Stack) else learners
         names = None if given is None else [one.label if isinstance(one, Learner) else one for one in given]
         everyone = Stack(self.stack(names).learners, meta="mean")
+        if self.result.is_imported:  # the search reads the meta learner's fits only for their times
+            fits = {name: self.result.fits[name] for name in everyone.names}
+            return search(replace(self.result, stack=everyone, fits=fits, meta_fits=()), progress or Progress())
         return search(self.run(everyone, progress), progress or Progress())
 
     @one_thread()

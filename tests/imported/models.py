@@ -41,5 +41,7 @@ def file_for_each(table):
     for seed, name in enumerate(NEEDED + IDLE):
         own = training[["id", name]].sample(frac=1, random_state=seed)
         files.append(upload(f"oof_{name}.csv", own.rename(columns={name: "pred"})))
-        files.append(upload(f"{name}_test.csv", table.loc[table.fold < 0, ["id", name]].rename(columns={name: "target"})))
+        files.append(
+            upload(f"{name}_test.csv", table.loc[table.fold < 0, ["id", name]].rename(columns={name: "target"}))
+        )
     return files

@@ -33,7 +33,9 @@ def test_each_folds_combiner_trains_on_the_other_folds_alone():
     expected = np.empty(len(table))
     for fold in range(-1, 5):
         known = (table.fold != fold) & (table.fold >= 0)
-        expected[table.fold == fold] = table.loc[table.fold == fold, MODELS] @ nnls(table.loc[known, MODELS], truth[known])[0]
+        expected[table.fold == fold] = (
+            table.loc[table.fold == fold, MODELS] @ nnls(table.loc[known, MODELS], truth[known])[0]
+        )
     assert result.predictions().to_numpy() == pytest.approx(expected)
     is_test = table.fold < 0
     assert result.verdict.score == pytest.approx(root_mean_squared_error(truth[is_test], expected[is_test]))

@@ -34,7 +34,9 @@ WAYS = {
     "decimal commas": lambda table: [upload("oof.csv", table, sep=";", decimal=",")],
     "parquet": lambda table: [Upload("oof.parquet", table.to_parquet())],
     "folds from 1": lambda table: [upload("a.csv", table.assign(fold=(table.fold + 1).replace(0, "test")))],
-    "marked test rows": lambda table: [upload("a.csv", table.assign(fold=training(table).fold, is_test=table.fold < 0))],
+    "marked test rows": lambda table: [
+        upload("a.csv", table.assign(fold=training(table).fold, is_test=table.fold < 0))
+    ],
     "two tables": lambda table: [upload("oof.csv", training(table)), upload("new.csv", table.iloc[1500:, :6])],
     "a file for each": file_for_each,
     "truth in each file": lambda table: list(with_everything(table)),
@@ -115,7 +117,10 @@ def test_corrections_overrule_what_is_recognised():
 )
 def test_files_that_do_not_line_up_are_refused(spoil, message):
     table = training(five_models()[0])
-    files = [upload("forest.csv", table[["id", "target", "forest"]]), upload("net.csv", spoil(table[["id", "target", "net"]]))]
+    files = [
+        upload("forest.csv", table[["id", "target", "forest"]]),
+        upload("net.csv", spoil(table[["id", "target", "net"]])),
+    ]
     with pytest.raises(sv.DataError, match=message):
         sv.from_predictions(files)
 

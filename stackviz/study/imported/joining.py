@@ -58,13 +58,16 @@ def _has_fractions(file: RawTable, column: str) -> bool:
 
 
 def _hold_test_rows(files: Sequence[RawTable], identifier: str | None) -> list[bool]:
-    """By their names or, if no name says so, by sharing no row with the first file that has a truth."""
+    """By their names or, if no name says so, by having other rows of the same columns as the file with the truth."""
     by_name = [names.names_test_rows(file.name) for file in files]
     if any(by_name) or identifier is None:
         return by_name
     first = max(files, key=lambda file: (any(map(names.names_the_truth, file.frame)), len(file.frame.columns)))
     known = _keys(first, identifier)
-    return [not _keys(file, identifier).isin(known).any() for file in files]
+    return [
+        not _keys(file, identifier).isin(known).any() and bool(file.frame.columns.isin(first.frame.columns).all())
+        for file in files
+    ]
 
 
 def _keys(file: RawTable, identifier: str) -> pd.Index:
