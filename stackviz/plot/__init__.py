@@ -18,11 +18,12 @@ from stackviz.plot.diagram import stack, stack_so_far
 from stackviz.plot.diversity import ambiguity, diversity, error_correlation, pair_gains
 from stackviz.plot.fitted import fitted_curves, regions
 from stackviz.plot.mistakes import confusion, confusions, mistake_map
-from stackviz.plot.one_row import arithmetic, trace
+from stackviz.plot.one_row import trace
 from stackviz.plot.regression import coverage, predicted_actual, residuals
 from stackviz.plot.scores import differences, fold_scores
 from stackviz.plot.searches import search, sweep
 from stackviz.plot.table import class_balance, column, target
+from stackviz.plot.teaching import arithmetic
 from stackviz.plot.why import reasons
 
 __all__ = [

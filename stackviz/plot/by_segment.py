@@ -5,7 +5,7 @@ import pandas as pd
 from stackviz.analysis.result import Result
 from stackviz.errors import SettingError
 from stackviz.learners.stack import RIVAL, STACK
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure, Layout
 
 ROW_HEIGHT = 38  # pixels
@@ -21,7 +21,7 @@ def segments(result: Result, column: str) -> Figure:
     """
     table = result.segments(column)
     metric = result.metric
-    scale = style.gain_scale(metric)
+    scale = axes.gain_scale(metric)
     scores = []
     for name, own, colour, size in ((RIVAL, "best", style.MUTED, 15), (STACK, "stack", style.ACCENT, 10)):
         hints = [f"{result.titles[name]}, {style.text(label)}<br>{metric.show(v)}" for label, v in table[own].items()]
@@ -44,11 +44,11 @@ def segments(result: Result, column: str) -> Figure:
             f"{metric.title} is undefined where a dot is missing." if table["stack"].isna().any() else "",
         ),
         table=table,
-        xaxis=style.score_axis(metric) | narrow | {"domain": [0, 0.52]},
-        xaxis2=style.gain_axis(metric, "Gain") | narrow | gain_title | {"domain": [0.6, 1], "anchor": "y"},
+        xaxis=axes.score_axis(metric) | narrow | {"domain": [0, 0.52]},
+        xaxis2=axes.gain_axis(metric, "Gain") | narrow | gain_title | {"domain": [0.6, 1], "anchor": "y"},
         yaxis=_segment_axis(table) | {"showgrid": True},
-        shapes=[style.upright(0, "x2", "solid")],
-        **style.with_legend(style.titles(result, [RIVAL, STACK]), _height(table)),
+        shapes=[axes.upright(0, "x2", "solid")],
+        **axes.with_legend(style.titles(result, [RIVAL, STACK]), _height(table)),
     )
 
 
@@ -92,11 +92,11 @@ def segment_finds(result: Result, column: str, threshold: float | None = None) -
         rows if threshold is None else f"{rows}, flagged from a probability of {threshold:.3f}",
         f"The rows that truly are {positive}. The stack finds the violet ones, and misses the orange ones.",
         table=table,
-        xaxis=style.number_axis(f"Rows of class {positive}"),
+        xaxis=axes.number_axis(f"Rows of class {positive}"),
         yaxis=_segment_axis(table),
         barmode="stack",
         **marks.margin_notes(notes),
-        **style.with_legend(list(parts), _height(table)),
+        **axes.with_legend(list(parts), _height(table)),
     )
 
 
@@ -105,7 +105,7 @@ def _segment_axis(table: pd.DataFrame) -> Layout:
     sizes = [f"{count:,} {'row' if count == 1 else 'rows'}" for count in table["rows"]]
     names = style.shortened(table.index, 26)
     labels = [f"<b>{name}</b><br>{size}" for name, size in zip(names, sizes, strict=True)]
-    return style.top_down(list(table.index)) | {"ticktext": labels}
+    return axes.top_down(list(table.index)) | {"ticktext": labels}
 
 
 def _height(table: pd.DataFrame) -> int:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stackviz.analysis.compare import Comparison
 from stackviz.analysis.metrics import Metric
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure
 from stackviz.study.lessons import Finding
 
@@ -44,7 +44,7 @@ def compared_gains(comparison: Comparison) -> Figure:
     [0.0, 0.0, 0.0]
     """
     metric = comparison.metric
-    scale = style.gain_scale(metric)
+    scale = axes.gain_scale(metric)
     table = comparison.table[["gain", "gain_low", "gain_high"]]
     unpaired = [
         {"text": "Other data or folds: not paired", "xref": "paper", "x": 0.5, "y": int(row), "showarrow": False}
@@ -60,11 +60,11 @@ def compared_gains(comparison: Comparison) -> Figure:
         "Gain over the reference",
         "Paired: the same rows in the same folds",
         "A bar is an interval. One wholly right of zero is a proven gain over the reference, which is grey.",
-        style.rows_height(len(table)),
+        axes.rows_height(len(table)),
         table,
-        xaxis=style.gain_axis(metric, "Gain"),
-        yaxis=style.top_down(list(table.index), most=LABEL_LINE),
-        shapes=[style.upright(0, dash="solid")],
+        xaxis=axes.gain_axis(metric, "Gain"),
+        yaxis=axes.top_down(list(table.index), most=LABEL_LINE),
+        shapes=[axes.upright(0, dash="solid")],
         annotations=unpaired,
     )
 
@@ -97,9 +97,9 @@ def compared_costs(comparison: Comparison, time: Literal["fit", "predict"] = "fi
             "Imported predictions have no times, and so no mark." if table.iloc[:, 1].isna().any() else "",
         ),
         table=table,
-        xaxis=style.seconds_axis(axis_title, table[f"{time}_seconds"]),
-        yaxis=style.score_axis(metric) | {"autorangeoptions": {"include": noise}},
-        **style.with_legend(labels, 290),
+        xaxis=axes.seconds_axis(axis_title, table[f"{time}_seconds"]),
+        yaxis=axes.score_axis(metric) | {"autorangeoptions": {"include": noise}},
+        **axes.with_legend(labels, 290),
     )
 
 
@@ -125,9 +125,9 @@ def compared_folds(comparison: Comparison, name: str) -> Figure:
         "The same rows in the same folds",
         "A real difference points the same way in most folds.",
         table=table,
-        xaxis=style.label_axis(table.index, "Fold", showgrid=True),
-        yaxis=style.score_axis(metric),
-        **style.with_legend(labels, 310),
+        xaxis=axes.label_axis(table.index, "Fold", showgrid=True),
+        yaxis=axes.score_axis(metric),
+        **axes.with_legend(labels, 310),
     )
 
 
@@ -189,10 +189,10 @@ def _scores(table: pd.DataFrame, metric: Metric, colours: list[str], title: str,
         title,
         rows,
         reading,
-        style.rows_height(len(table)),
+        axes.rows_height(len(table)),
         table,
-        xaxis=style.score_axis(metric) | {"nticks": 5, "tickangle": 0},
-        yaxis=style.top_down(list(table.index), most=LABEL_LINE),
+        xaxis=axes.score_axis(metric) | {"nticks": 5, "tickangle": 0},
+        yaxis=axes.top_down(list(table.index), most=LABEL_LINE),
         **marks.margin_notes([metric.show(score) for score in table.score]),
     )
 

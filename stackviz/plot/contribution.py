@@ -7,7 +7,7 @@ from stackviz.analysis.metrics import Metric
 from stackviz.analysis.result import Result
 from stackviz.errors import SettingError
 from stackviz.learners.combiners import combiners_for
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure
 
 MAX_COLUMNS = 20
@@ -44,11 +44,11 @@ def weights(result: Result) -> Figure:
         subtitle,
         "Small dots are folds, and the large dot is their mean. "
         "Similar learners can stand in for each other, so their weights vary more from fold to fold.",
-        style.rows_height(len(means)),
+        axes.rows_height(len(means)),
         table.rename(index=lambda fold: fold + 1),
-        xaxis=style.number_axis("Weight"),
-        yaxis=style.top_down(list(table.columns)),
-        shapes=[style.upright(0, dash="solid")],
+        xaxis=axes.number_axis("Weight"),
+        yaxis=axes.top_down(list(table.columns)),
+        shapes=[axes.upright(0, dash="solid")],
         **marks.margin_notes([show(mean) for mean in means]),
     )
 
@@ -130,7 +130,7 @@ def importance(table: pd.DataFrame, metric: Metric) -> Figure:
 def _losses(
     table: pd.DataFrame, n_shown: int, metric: Metric, colours: list[str], title: str, rows: str, reading: str
 ) -> Figure:
-    scale = style.gain_scale(metric)
+    scale = axes.gain_scale(metric)
     shown = table[["loss", "low", "high"]].head(n_shown)
     labels = list(shown.index)
     return style.figure(
@@ -138,9 +138,9 @@ def _losses(
         title,
         rows,
         reading,
-        style.rows_height(n_shown),
+        axes.rows_height(n_shown),
         table,
-        xaxis=style.gain_axis(metric, "Loss"),
-        yaxis=style.top_down(labels),
-        shapes=[style.upright(0, dash="solid")],
+        xaxis=axes.gain_axis(metric, "Loss"),
+        yaxis=axes.top_down(labels),
+        shapes=[axes.upright(0, dash="solid")],
     )

@@ -8,7 +8,7 @@ from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.analysis.threshold import USUAL, Decision
 from stackviz.learners.stack import STACK
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure, Layout
 
 MAX_MARKED = 20  # points on a curve, each of which gets a dot
@@ -40,7 +40,7 @@ def curve(result: Result, kind: str = "roc", rows: Rows = "cv") -> Figure:
         xaxis=_axis(about.x, points.x),
         yaxis=_axis(about.y, points.y),
         shapes=_guides(result, kind, rows),
-        **style.with_legend(style.titles(result, result.names), 360),
+        **axes.with_legend(style.titles(result, result.names), 360),
     )
 
 
@@ -56,8 +56,8 @@ def _guides(result: Result, kind: str, rows: Rows) -> list[Layout]:
 def _axis(title: str, values: pd.Series) -> Layout:
     """From 0 to 100% for shares, and else as wide as the values."""
     if values.dropna().between(0, 1 + 1e-9).all():
-        return style.number_axis(title, range=[-0.02, 1.02], tickformat=".0%")
-    return style.number_axis(title)
+        return axes.number_axis(title, range=[-0.02, 1.02], tickformat=".0%")
+    return axes.number_axis(title)
 
 
 def threshold(decision: Decision) -> Figure:
@@ -73,7 +73,7 @@ def threshold(decision: Decision) -> Figure:
     if decision.rule.rule == "cost":
         title = "Cost by threshold"
         lines = [marks.line("Cost", table.threshold, table.cost, style.ACCENT)]
-        layout: Layout = {"yaxis": style.number_axis("Total cost", rangemode="tozero")}
+        layout: Layout = {"yaxis": axes.number_axis("Total cost", rangemode="tozero")}
     else:
         title = "The trade-off by threshold"
         lines = [
@@ -81,7 +81,7 @@ def threshold(decision: Decision) -> Figure:
             marks.line("Precision", table.threshold, table.precision, style.WARM),
             marks.line("Rows flagged", table.threshold, table.flagged, style.COOL),
         ]
-        layout = {"yaxis": _axis("Share", table.recall)} | style.with_legend([one["name"] for one in lines])
+        layout = {"yaxis": _axis("Share", table.recall)} | axes.with_legend([one["name"] for one in lines])
     return style.figure(
         lines,
         title,
@@ -89,7 +89,7 @@ def threshold(decision: Decision) -> Figure:
         "A row is flagged when its probability reaches the threshold. "
         f"The solid upright line is yours, {decision.value:.3f}, and the dotted one is the usual {USUAL}.",
         table=table.set_index("threshold"),
-        xaxis=style.number_axis("Threshold", range=[-0.01, 1.01], tickformat=".1f"),
-        shapes=[style.upright(USUAL), style.upright(decision.value, dash="solid", colour=style.ACCENT)],
+        xaxis=axes.number_axis("Threshold", range=[-0.01, 1.01], tickformat=".1f"),
+        shapes=[axes.upright(USUAL), axes.upright(decision.value, dash="solid", colour=style.ACCENT)],
         **layout,
     )

@@ -6,7 +6,7 @@ import pandas as pd
 from stackviz.analysis.diversity import clustered, measures_for
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import AVERAGE, STACK
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure
 
 MAX_NAMED_COLUMNS = 4  # of a matrix of learners; more are numbered
@@ -43,7 +43,7 @@ def diversity(result: Result, measure: str = "correlation") -> Figure:
     )
     if len(order) > MAX_NAMED_COLUMNS:
         numbers = [str(number) for number in range(1, len(order) + 1)]
-        layout["xaxis"] = style.ticks_axis(numbers, tickangle=0, tickfont=layout["yaxis"]["tickfont"])
+        layout["xaxis"] = axes.ticks_axis(numbers, tickangle=0, tickfont=layout["yaxis"]["tickfont"])
         labels = zip(layout["yaxis"]["ticktext"], layout["yaxis"]["tickvals"], strict=True)
         layout["yaxis"]["ticktext"] = [f"{label}  <b>{numbers[place]}</b>" for label, place in labels]
     undefined = "n/a: one of the two makes no errors, or only errors." if table.isna().any().any() else ""
@@ -82,12 +82,12 @@ def pair_gains(result: Result) -> Figure:
     pairs = every_pair.dropna()
     colours = style.colours(result.learners)
     titles = dict(
-        zip(result.learners, style.shortened(style.titles(result, result.learners), style.LEGEND_LABEL), strict=True)
+        zip(result.learners, style.shortened(style.titles(result, result.learners), axes.LEGEND_LABEL), strict=True)
     )
     labels = [f"{titles[first]} + {titles[second]}" for first, second in pairs[["first", "second"]].to_numpy()]
     hints = [f"{label}<br>Gain {metric.number(gain, True)}" for label, gain in zip(labels, pairs.gain, strict=True)]
     correlations = pairs.correlation.to_numpy(dtype=float)
-    gains = pairs.gain.to_numpy(dtype=float) * style.gain_scale(metric)
+    gains = pairs.gain.to_numpy(dtype=float) * axes.gain_scale(metric)
     size = 17 if len(pairs) <= 28 else 12
     ring = marks.dots(correlations, gains, hints, color=[colours[name] for name in pairs["second"]], size=size)
     core = marks.dots(correlations, gains, hints, color=[colours[name] for name in pairs["first"]], size=size * 0.6)
@@ -101,9 +101,9 @@ def pair_gains(result: Result) -> Figure:
             "Above zero, the pair's average beats the better of the two. Further left, their errors differ more.", best
         ),
         table=every_pair.replace({"first": result.titles, "second": result.titles}),
-        xaxis=style.number_axis(measures_for(result.data.task)["correlation"].title),
-        yaxis=style.gain_axis(metric, "Gain") | {"zeroline": True, "zerolinecolor": style.MUTED, "rangemode": "tozero"},
-        **style.with_legend(list(titles.values())),
+        xaxis=axes.number_axis(measures_for(result.data.task)["correlation"].title),
+        yaxis=axes.gain_axis(metric, "Gain") | {"zeroline": True, "zerolinecolor": style.MUTED, "rangemode": "tozero"},
+        **axes.with_legend(list(titles.values())),
     )
 
 
@@ -149,7 +149,7 @@ def ambiguity(result: Result) -> Figure:
         f"{found} The stack can differ from that average, since it learns how to combine them.",
         290,
         pd.DataFrame({unit: steps}),
-        xaxis=style.number_axis(unit, rangemode="tozero", nticks=5),
-        yaxis=style.top_down(list(steps)),
+        xaxis=axes.number_axis(unit, rangemode="tozero", nticks=5),
+        yaxis=axes.top_down(list(steps)),
         **marks.margin_notes(notes),
     )

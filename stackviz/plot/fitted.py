@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stackviz.learners.stack import STACK
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure, Layout, Trace
 from stackviz.study.inspection import FittedCurves, Regions
 
@@ -30,7 +30,7 @@ def regions(found: Regions) -> Figure:
         low, high = -0.5, len(colours) - 0.5
         labels = style.shortened(found.classes)
         key = [marks.legend_entry(label, colour) for label, colour in zip(labels, colours, strict=True)]
-        layout = panels.layout | style.with_legend(labels, panels.layout["height"])
+        layout = panels.layout | axes.with_legend(labels, panels.layout["height"])
         title = "Decision regions"
         reading = "Shading is the class that each would predict. Different boundaries give a stack more to work with."
     else:
@@ -75,8 +75,8 @@ def fitted_curves(found: FittedCurves) -> Figure:
         "Each line is a prediction, and each dot is a row. Different shapes give a stack more to work with.",
         table=curves.rename(columns=found.titles),
         xaxis=_axis(curves.index.to_series(), style.TITLE_LENGTH),
-        yaxis=style.number_axis(found.predicted),
-        **style.with_legend([line["name"] for line in lines], 380),
+        yaxis=axes.number_axis(found.predicted),
+        **axes.with_legend([line["name"] for line in lines], 380),
     )
 
 

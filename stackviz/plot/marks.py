@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stackviz.arrays import Floats
-from stackviz.plot import style
+from stackviz.plot import axes, style
 from stackviz.plot.style import Layout, Trace
 
 Show = Callable[[float], str]
@@ -51,7 +51,7 @@ def cloud(x: Any, y: Any, colour: Any = style.MUTED, size: float = 5, **marker: 
 
 def line(name: str, x: Any, y: Any, colour: str, width: float = 2.5, **more: Any) -> Trace:
     """A line with its name in the legend."""
-    trace = {"name": style.short(name, style.LEGEND_LABEL), "x": np.asarray(x), "y": np.asarray(y), "mode": "lines"}
+    trace = {"name": style.short(name, axes.LEGEND_LABEL), "x": np.asarray(x), "y": np.asarray(y), "mode": "lines"}
     return trace | {"line": {"color": colour, "width": width}} | more
 
 
@@ -93,7 +93,7 @@ def fold_dots(table: pd.DataFrame, colours: Sequence[str], show: Show) -> Trace:
 
 def margin_notes(notes: Sequence[str]) -> Layout:
     """A second axis on the right, with an escaped note for each row. It needs `ANCHOR_FOR_NOTES` among the traces."""
-    axis = style.ticks_axis(notes, range=[len(notes) - 0.5, -0.5], tickfont={"size": 12}, ticklabelstandoff=4)
+    axis = axes.ticks_axis(notes, range=[len(notes) - 0.5, -0.5], tickfont={"size": 12}, ticklabelstandoff=4)
     return {"yaxis2": axis | {"overlaying": "y", "side": "right", "automargin": True}}
 
 
@@ -160,7 +160,7 @@ def matrix(
     }
     layout: Layout = {
         "xaxis": column_axis(list(table.columns), table.columns.name or ""),
-        "yaxis": style.top_down(list(table.index), table.index.name or "", n_lines=2 if len(table) <= 15 else 1),
+        "yaxis": axes.top_down(list(table.index), table.index.name or "", n_lines=2 if len(table) <= 15 else 1),
         "hoverdistance": -1,
     }
     if is_crowded:
@@ -171,12 +171,12 @@ def matrix(
 def column_axis(labels: Sequence[object], title: str = "") -> Layout:
     """Labels from left to right: level and broken into lines if their words fit, else slanted."""
     if not labels:
-        return style.ticks_axis([], title)
+        return axes.ticks_axis([], title)
     width = MATRIX_CHARACTERS // len(labels)
     longest_word = max(len(word) for label in labels for word in str(label).split() or [""])
     if longest_word <= width + 2 and max(len(str(label)) for label in labels) <= 3 * width:
-        return style.ticks_axis(style.all_wrapped(labels, max(width, longest_word), 3), title, tickangle=0)
-    return style.label_axis(labels, title, 26, tickangle=-40)
+        return axes.ticks_axis(style.all_wrapped(labels, max(width, longest_word), 3), title, tickangle=0)
+    return axes.label_axis(labels, title, 26, tickangle=-40)
 
 
 def matrix_height(n_rows: int) -> int:

@@ -8,7 +8,7 @@ from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.arrays import Floats
 from stackviz.learners.stack import STACK
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure
 
 MAX_STRIPES = 300
@@ -64,8 +64,8 @@ def confusions(result: Result, rows: Rows = "cv", shares: bool = False) -> Figur
     tables = {result.titles[name]: result.confusion(name, rows, shares) for name in names}
     classes = list(result.classes)
     is_labelled = len(classes) <= MAX_CLASSES_LABELLED
-    x = style.label_axis(classes, "Predicted", 10, showticklabels=is_labelled, tickfont={"size": 11})
-    y = style.top_down(classes, "True", 14, n_lines=1) | {"showticklabels": is_labelled}
+    x = axes.label_axis(classes, "Predicted", 10, showticklabels=is_labelled, tickfont={"size": 11})
+    y = axes.top_down(classes, "True", 14, n_lines=1) | {"showticklabels": is_labelled}
     panels = marks.Panels(list(tables), x, y)
     gaps = {"xgap": int(is_labelled), "ygap": int(is_labelled)}
     traces = []
@@ -120,10 +120,10 @@ def mistake_map(result: Result) -> Figure:
         title,
         f"The {len(table):,} of {style.which_rows(result)} {which}",
         f"{orange} Where only some learners fail, the stack has a better answer to choose.",
-        style.rows_height(len(result.names)),
+        axes.rows_height(len(result.names)),
         table,
-        xaxis=style.number_axis("Rows, hardest first", showgrid=False),
-        yaxis=style.top_down(list(table.columns)),
+        xaxis=axes.number_axis("Rows, hardest first", showgrid=False),
+        yaxis=axes.top_down(list(table.columns)),
     )
 
 

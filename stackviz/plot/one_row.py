@@ -7,9 +7,7 @@ import pandas as pd
 
 from stackviz.analysis.result import Result
 from stackviz.analysis.trace import Trace as Traced
-from stackviz.errors import SettingError
-from stackviz.learners.stack import STACK
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.mistakes import RIGHT_AND_WRONG
 from stackviz.plot.style import Figure, Layout, Trace
 
@@ -47,72 +45,8 @@ def trace(result: Result, row: Hashable) -> Figure:
     if traced.weights is not None:
         traces.append(marks.ANCHOR_FOR_NOTES)
         layout |= marks.margin_notes([*(f"weight {weight:z.2f}" for weight in traced.weights), ""])
-    height = style.rows_height(len(table))
+    height = axes.rows_height(len(table))
     return style.figure(traces, f"Row {row} through the stack", subtitle, reading, height, table, **layout)
-
-
-def arithmetic(result: Result, row: Hashable) -> Figure:
-    """The meta learner's sum for one row, to check by hand: a term for each learner, the bias and the outcome.
-
-    A meta learner that is no weighted sum raises `SettingError`; there `result.trace(row).terms` is None.
-
-    >>> import stackviz as sv
-    >>> result = sv.Study(sv.load("diabetes"), folds=3).run(sv.Stack(["linear", "knn"]))
-    >>> *terms, bias, prediction = sv.plot.arithmetic(result, 0).table["Term"]
-    >>> round(sum(terms) + bias - prediction, 6) == 0
-    True
-    """
-    traced = result.trace(row)
-    if traced.terms is None or traced.bias is None or traced.weights is None:
-        meta = result.stack.meta_title(result.data.task)
-        raise SettingError(f"{meta} is not a weighted sum, so it has no arithmetic to show.")
-    inputs = traced.predictions.drop(index=STACK)
-    outcome = traced.predictions.loc[STACK]
-    if result.is_regression:
-        labels = [*style.titles(result, result.learners), "Bias", result.titles[STACK]]
-        terms = [*traced.terms.iloc[:, 0], traced.bias.iloc[0], outcome.iloc[0]]
-        columns = {"Prediction": list(inputs.iloc[:, 0]), "Weight": list(traced.weights), "Term": terms}
-        number = result.metric_named("rmse").number
-        written = [
-            [number(value) for value in columns["Prediction"]],
-            [f"× {weight:z.4f}" for weight in traced.weights],
-            [f"= {number(term)}" for term in terms[:-2]] + [number(terms[-2], signed=True), number(terms[-1])],
-        ]
-        headings = list(columns)
-        subtitle = f"Its actual value is {number(traced.true)}"
-    else:
-        labels = [*style.titles(result, result.learners), "Bias", "Sum", result.titles[STACK]]
-        sums = traced.terms.sum() + traced.bias
-        columns = {"Weight": list(traced.weights)}
-        for place, label in enumerate(outcome.index):
-            columns[f"Probability of {label}"] = list(inputs.iloc[:, place])
-            ending = [traced.bias.iloc[place], sums.iloc[place], outcome.iloc[place]]
-            columns[f"Term for {label}"] = [*traced.terms.iloc[:, place], *ending]
-        shown = outcome.index[_likeliest(traced)]
-        between = " → " if len(shown) <= 2 else "<br>→ "
-        written = [[f"{weight:z.3f}" for weight in traced.weights]]
-        for label in shown:
-            *terms, bias, total, probability = columns[f"Term for {label}"]
-            pairs = zip(columns[f"Probability of {label}"], terms, strict=True)
-            own = [f"{given:.1%}{between}{term:+z.3f}" for given, term in pairs]
-            written.append([*own, f"{bias:+z.3f}", f"{total:+z.3f}", f"{probability:.1%}"])
-        has_class_weights = result.weights().index.nlevels > 1
-        headings = [f"Weight for {traced.decision}" if has_class_weights else "Weight", *map(str, shown)]
-        subtitle = f"Probability → term{_of_some_classes(traced)}. Its true class is {traced.true}"
-
-    table = pd.DataFrame({name: pd.Series(values) for name, values in columns.items()}).set_axis(labels)
-    return style.figure(
-        [_written(written, len(labels))],
-        f"The arithmetic of row {row}",
-        subtitle,
-        traced.rule,
-        110 + 34 * len(labels),
-        table,
-        xaxis=marks.column_axis(headings) | {"side": "top"},
-        yaxis=style.top_down(labels),
-        shapes=[marks.row_band(len(labels) - 1), marks.row_band(len(result.learners), style.MUTED)],
-        margin={"l": 8, "r": 12, "t": 100, "b": 8},
-    )
 
 
 def _numbers(result: Result, predictions: pd.Series, actual: float) -> tuple[list[Trace], Layout]:
@@ -124,26 +58,11 @@ def _numbers(result: Result, predictions: pd.Series, actual: float) -> tuple[lis
     high = max(predictions.max(), actual)
     room = (high - low) / 10 or 1
     layout = {
-        "xaxis": style.number_axis(result.data.target, range=[low - room, high + room], nticks=5),
-        "yaxis": style.top_down(list(predictions.index)),
-        "shapes": [style.upright(actual), marks.row_band(len(predictions) - 1)],
+        "xaxis": axes.number_axis(result.data.target, range=[low - room, high + room], nticks=5),
+        "yaxis": axes.top_down(list(predictions.index)),
+        "shapes": [axes.upright(actual), marks.row_band(len(predictions) - 1)],
     }
     return [dots], layout
-
-
-def _written(columns: list[list[str]], n_rows: int) -> Trace:
-    """Columns of text, each from the top. The last row is bold."""
-    places = [(x, y) for x, column in enumerate(columns) for y in range(len(column))]
-    texts = [f"<b>{columns[x][y]}</b>" if y == n_rows - 1 else columns[x][y] for x, y in places]
-    return {
-        "x": [x for x, _ in places],
-        "y": [y for _, y in places],
-        "text": [one.replace("-", "−") for one in texts],
-        "mode": "text",
-        "textfont": {"size": 12},
-        "hoverinfo": "skip",
-        "cliponaxis": False,
-    }
 
 
 def _likeliest(traced: Traced) -> list[int]:

@@ -6,7 +6,7 @@ import pandas as pd
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import STACK
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure, Layout, Trace
 
 MAX_DOTS = 2500  # more rows are counted in cells
@@ -41,8 +41,8 @@ def predicted_actual(result: Result, name: str = STACK, rows: Rows = "cv", count
         f"{_what_a_mark_is(counted)} On the dotted line the prediction is exact; above it, the prediction is too low.",
         380,
         table,
-        xaxis=style.number_axis(f"Predicted {result.data.target}", **axis),
-        yaxis=style.number_axis(f"Actual {result.data.target}", **axis),
+        xaxis=axes.number_axis(f"Predicted {result.data.target}", **axis),
+        yaxis=axes.number_axis(f"Actual {result.data.target}", **axis),
     )
 
 
@@ -75,8 +75,8 @@ def residuals(result: Result, name: str = STACK, rows: Rows = "cv", counted: boo
         style.sentences(_what_a_mark_is(counted), lines if len(bands) > 1 else "Near zero is good."),
         380,
         table,
-        xaxis=style.number_axis(f"Predicted {result.data.target}"),
-        yaxis=style.number_axis("Actual minus predicted", zeroline=True, zerolinecolor=style.MUTED),
+        xaxis=axes.number_axis(f"Predicted {result.data.target}"),
+        yaxis=axes.number_axis("Actual minus predicted", zeroline=True, zerolinecolor=style.MUTED),
     )
 
 
@@ -107,10 +107,10 @@ def coverage(result: Result) -> Figure:
         "No row helped to set the interval that it is checked against",
         "On the dotted line, intervals hold the actual value as often as they promise. Below it they are too narrow.",
         table=table,
-        xaxis=style.number_axis("Promised", tickvals=levels.tolist(), tickformat=".0%", range=[levels.min() - 0.06, 1]),
-        yaxis=style.number_axis("Rows inside their interval", tickformat=".0%", range=[lowest, 1.02]),
+        xaxis=axes.number_axis("Promised", tickvals=levels.tolist(), tickformat=".0%", range=[levels.min() - 0.06, 1]),
+        yaxis=axes.number_axis("Rows inside their interval", tickformat=".0%", range=[lowest, 1.02]),
         shapes=[marks.guide([0, 1], [0, 1])],
-        **style.with_legend([trace["name"] for trace in traces]),
+        **axes.with_legend([trace["name"] for trace in traces]),
     )
 
 

@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from stackviz.analysis.result import Result
 from stackviz.learners.stack import RIVAL
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure
 
 PICKING = "Picking like this"
@@ -41,12 +42,14 @@ def fold_scores(result: Result, metric: str | None = None) -> Figure:
     scores = pd.DataFrame(intervals, pd.Index(labels, name="model"), ["score", "low", "high"])
     table = scores.join(by_fold.T.rename(columns=lambda fold: f"fold {fold + 1}"))
     baseline = result.baseline()
-    is_baseline_drawn = _is_near(baseline, table.min().min(), table.max().max())
-    axis = style.score_axis(result.metric) | {"nticks": 6, "tickangle": 0}
+    low = np.fmin.reduce(table.to_numpy(), axis=None)
+    high = np.fmax.reduce(table.to_numpy(), axis=None)
+    is_baseline_drawn = _is_near(baseline, low, high)
+    axis = axes.score_axis(result.metric) | {"nticks": 6, "tickangle": 0}
     shapes = [marks.row_band(len(labels) - 1)]
     if is_baseline_drawn:
-        shapes.append(style.upright(baseline))
-        room = (table.max().max() - table.min().min()) / 20
+        shapes.append(axes.upright(baseline))
+        room = (high - low) / 20
         axis["autorangeoptions"] = {"include": [baseline - room, baseline + room]}
     guess = f"{style.capitalised(result.baseline_title())} scores {show(baseline)}"
     notes = [show(score) for score in scores.score]
@@ -64,10 +67,10 @@ def fold_scores(result: Result, metric: str | None = None) -> Figure:
             f"“{PICKING}” repeats the pick inside each fold." if is_picked else "",
             verdict.hindsight if verdict.rows == "cv" else "",
         ),
-        style.rows_height(len(labels)),
+        axes.rows_height(len(labels)),
         table,
         xaxis=axis,
-        yaxis=style.top_down(labels),
+        yaxis=axes.top_down(labels),
         shapes=shapes,
         **marks.margin_notes(notes),
     )
@@ -88,7 +91,7 @@ def differences(result: Result) -> Figure:
     """
     metric = result.metric
     verdict = result.verdict
-    scale = style.gain_scale(metric)
+    scale = axes.gain_scale(metric)
     gains = result.differences(rival=True)
     table = style.titled(result, gains).rename_axis("model")
     margin = {"type": "rect", "x0": -verdict.margin * scale, "x1": verdict.margin * scale, "yref": "paper"}
@@ -108,11 +111,11 @@ def differences(result: Result) -> Figure:
             "It is recalibrated, as the stack is." if metric.rewards_calibration else "",
             "The gain of the stack is optimistic, since it was picked by its score." if result.picked else "",
         ),
-        style.rows_height(len(table)),
+        axes.rows_height(len(table)),
         table,
-        xaxis=style.gain_axis(metric, "Gain"),
-        yaxis=style.top_down(list(table.index)),
-        shapes=[margin, style.upright(0, dash="solid")],
+        xaxis=axes.gain_axis(metric, "Gain"),
+        yaxis=axes.top_down(list(table.index)),
+        shapes=[margin, axes.upright(0, dash="solid")],
     )
 
 

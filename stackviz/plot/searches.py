@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stackviz.analysis.search import Search
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure, Layout, Trace
 from stackviz.study.sweep import Sweep
 
@@ -38,10 +38,10 @@ def sweep(swept: Sweep) -> Figure:
             title,
             f"{titles[0]}. {rows}",
             f"A dot is a score, and its bar is an interval. {_OPTIMISTIC}",
-            style.rows_height(len(table)),
+            axes.rows_height(len(table)),
             table,
-            xaxis=style.score_axis(metric),
-            yaxis=style.top_down(values[0]),
+            xaxis=axes.score_axis(metric),
+            yaxis=axes.top_down(values[0]),
             **marks.margin_notes([metric.show(score) for score in table.score]),
         )
 
@@ -92,9 +92,9 @@ def search(found: Search) -> Figure:
     n_drawn = len(rest) + len(front)
     drawn = found.picked.among if n_drawn == len(table) else f"{n_drawn:,} of {found.picked.among}"
     if found.is_nested:
-        axis = style.seconds_axis("Seconds to train the learners once", table.fit_seconds)
+        axis = axes.seconds_axis("Seconds to train the learners once", table.fit_seconds)
     else:
-        axis = style.number_axis("Number of learners", dtick=ceil(table["size"].max() / 15))
+        axis = axes.number_axis("Number of learners", dtick=ceil(table["size"].max() / 15))
     return style.figure(
         traces,
         "Score against cost",
@@ -102,9 +102,9 @@ def search(found: Search) -> Figure:
         f"On the Pareto front, no {'quicker' if found.is_nested else 'smaller'} subset scores better. {_OPTIMISTIC}",
         table=table,
         xaxis=axis,
-        yaxis=style.score_axis(metric),
+        yaxis=axes.score_axis(metric),
         annotations=_choices(found),
-        **style.with_legend([trace["name"] for trace in traces], 400),
+        **axes.with_legend([trace["name"] for trace in traces], 400),
     )
 
 

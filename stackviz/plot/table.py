@@ -8,7 +8,7 @@ from stackviz.analysis.segments import cut
 from stackviz.arrays import thinned
 from stackviz.data import Dataset
 from stackviz.errors import SettingError
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure
 
 MAX_COLOURED = len(style.PALETTE)  # classes
@@ -42,8 +42,8 @@ def target(data: Dataset) -> Figure:
         f"All {len(data):,} rows",
         f"It runs from {low} to {high}, and its median is {median}.",
         table=counts.rename_axis(data.target).to_frame("rows"),
-        xaxis=style.number_axis(data.target, showgrid=False),
-        yaxis=style.number_axis("Rows"),
+        xaxis=axes.number_axis(data.target, showgrid=False),
+        yaxis=axes.number_axis("Rows"),
         bargap=0.06,
     )
 
@@ -74,7 +74,7 @@ def class_balance(data: Dataset) -> Figure:
         f"Always guessing the commonest class would be right {counts.max() / len(data):.1%} of the time.",
         table=counts.rename_axis(data.target).to_frame("rows"),
         xaxis=marks.column_axis(list(counts.index), data.target),
-        yaxis=style.number_axis("Rows"),
+        yaxis=axes.number_axis("Rows"),
     )
 
 
@@ -113,10 +113,10 @@ def _by_class(data: Dataset, name: str) -> Figure:
         mix if shown is table else "There are too many classes to give each a colour.",
         table=table,
         xaxis=marks.column_axis(list(table.index), name),
-        yaxis=style.number_axis("Rows"),
+        yaxis=axes.number_axis("Rows"),
         barmode="stack",
         bargap=0.08,
-        **style.with_legend(labels),
+        **axes.with_legend(labels),
     )
 
 
@@ -133,8 +133,8 @@ def _along_numbers(data: Dataset, values: pd.Series) -> Figure:
         _rows_shown(len(shown), len(values)),
         "Each grey dot is a row. The violet line follows their mean. A useful column makes it rise or fall.",
         table=table,
-        xaxis=style.number_axis(str(values.name)),
-        yaxis=style.number_axis(data.target),
+        xaxis=axes.number_axis(str(values.name)),
+        yaxis=axes.number_axis(data.target),
     )
 
 
@@ -157,10 +157,10 @@ def _along_levels(data: Dataset, values: pd.Series) -> Figure:
         f"{data.target} by {values.name}",
         _rows_shown(len(shown), len(values)),
         "Each grey dot is a row, and the violet dot is their mean. A column is useful where the means differ.",
-        max(340, style.rows_height(len(table))),
+        max(340, axes.rows_height(len(table))),
         table,
-        xaxis=style.number_axis(data.target),
-        yaxis=style.top_down(labels),
+        xaxis=axes.number_axis(data.target),
+        yaxis=axes.top_down(labels),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stackviz.learners.stack import STACK
-from stackviz.plot import marks, style
+from stackviz.plot import axes, marks, style
 from stackviz.plot.style import Figure, Trace
 from stackviz.study.explanation import Explanation, value_text
 
@@ -65,7 +65,7 @@ def reasons(why: Explanation, is_changed: bool = False) -> Figure:
         int(76 + LINE_HEIGHT * (depth + 0.5)),
         _table(why),
         xaxis={"range": [-0.5, n_across - 0.5], "visible": False, "fixedrange": True},
-        yaxis=style.ticks_axis(list(ticks.values()), range=[depth, -0.5], tickfont={"size": 12.5}, ticklabelstandoff=6)
+        yaxis=axes.ticks_axis(list(ticks.values()), range=[depth, -0.5], tickfont={"size": 12.5}, ticklabelstandoff=6)
         | {"tickvals": list(ticks), "ticktext": list(ticks.values())},
         shapes=shapes,
         barmode="overlay",

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import softmax
 from sklearn.linear_model import LinearRegression
 
 import stackviz as sv
 from stackviz.analysis.curves import CURVES, Curve
-from stackviz.plot import regression, style
+from stackviz.plot import axes, regression, style
 
 
 def houses(n_rows=400):
@@ -36,13 +35,6 @@ def classes():
 
 def rmse(errors):
     return float(np.sqrt(np.mean(errors**2)))
-
-
-def cells(figure):
-    """The columns of written numbers."""
-    text = figure.data[0]
-    numbers = [float(one.strip("<b>/=× %").replace("−", "-").replace(",", "").rpartition(" ")[2]) for one in text.text]
-    return [own.tolist() for _, own in pd.Series(numbers).groupby(list(text.x))]
 
 
 def test_the_fold_chart_gives_the_rival_a_row_and_draws_intervals(prices):
@@ -111,12 +103,10 @@ def test_the_pair_that_gains_most_is_named(study):
     assert [trace.name for trace in figure.data[2:]] == ["size", "noise", "twin"]
 
 
-def test_the_written_arithmetic_of_classes_adds_up(classes):
-    _, *columns = cells(sv.plot.arithmetic(classes, 5))
-    *terms, sums, percents = np.transpose(columns)
-    assert np.sum(terms, axis=0) == pytest.approx(sums, abs=0.002)
-    assert 100 * softmax(sums) == pytest.approx(percents, abs=0.1)
-    assert percents == pytest.approx(100 * classes.probabilities().loc[5].to_numpy(), abs=0.05)
+def test_a_row_s_way_through_a_regression_is_drawn_beside_its_actual_value(prices):
+    figure = sv.plot.trace(prices, 5)
+    assert figure.data[0].x == pytest.approx([prices.predictions(name)[5] for name in prices.names])
+    assert figure.layout.shapes[0].x0 == pytest.approx(houses().price[5])
 
 
 def test_segments_show_each_level_s_score_and_finds(prices, classes):
@@ -178,6 +168,6 @@ def test_a_new_kind_of_curve_is_drawn_whole(classes, monkeypatch):
 
 def test_long_titles_are_broken_into_lines_and_not_cut():
     titles = ["Support vector machine (linear)", "Linear discriminant", "averyveryverylongnamewithnospaces"]
-    shown = style.all_wrapped(titles, style.ROW_LABEL)
+    shown = style.all_wrapped(titles, axes.ROW_LABEL)
     assert shown[:2] == ["Support vector machine<br>(linear)", "Linear discriminant"]
     assert shown[2].replace("<br>", "") == titles[2]

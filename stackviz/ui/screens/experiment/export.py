@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 import stackviz as sv
-from stackviz.export.script import config, script
+from stackviz.export.script import command, config, script
 from stackviz.session import Shown
 from stackviz.study import Spec
 from stackviz.ui import render
@@ -42,12 +42,13 @@ def show(shown: Shown, has_code: bool) -> None:
 
 @st.dialog("The code for this experiment", width="large")
 def _code(spec: Spec) -> None:
-    python, command = st.tabs(["Python", "Command line"])
+    python, command_line = st.tabs(["Python", "Command line"])
     with python:
         st.markdown("Run this in the folder that holds the data, to get the same numbers.")
         st.code(text := script(spec), "python")
         st.download_button("Download experiment.py", text, "experiment.py", on_click="ignore")
-    with command:
-        st.markdown("Save this beside the data, then run `stackviz run --config experiment.json`.")
+    with command_line:
+        st.markdown("Save the settings below beside the data, then run:")
+        st.code(command(spec), "shell")
         st.code(text := config(spec), "json")
         st.download_button("Download experiment.json", text, "experiment.json", on_click="ignore")
