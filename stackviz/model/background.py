@@ -20,6 +20,7 @@ MIN_ROWS = 5  # behind any number, date, phrase or word that is kept
 MIN_TEXT_SHARE = 0.01  # of the rows, behind a phrase or a word
 MAX_WORDS = 60  # in a made-up text
 MAX_READ = 5000  # training rows
+SEED = 1982  # not 0, or the draws would repeat those that made up many a table
 SECONDS_A_DAY = 86_400
 
 
@@ -39,7 +40,7 @@ class Background(Part):
         read = thinned(np.arange(len(features)), MAX_READ)
         features = features[[column.name for column in schema.features]].take(read)
         size = background_size(len(schema.features))
-        random = np.random.default_rng(0)
+        random = np.random.default_rng(SEED)
         # Iman and Conover (1982): deal by the ranks of normal draws that are correlated as the columns' ranks are.
         mixing = random.standard_normal((size, len(read)))
         normal_scores = ndtri((np.arange(len(read)) + 0.5) / len(read))

@@ -17,7 +17,7 @@ MAX_BACKGROUND = 64  # rows
 MAX_EXACT = 4096  # mixed rows
 MIN_MIXED = 2048  # when orders are sampled
 MAX_MIXED = 8192
-MAX_CELLS = 6_000_000  # of all mixed rows together
+MAX_CELLS = 6_000_000  # of the mixed rows that are predicted at once
 N_ROUNDS = 3  # of splitting blocks of columns
 
 # From (n_mixed, n_columns) flags, set where a column is taken, and each one's background row, to (n_mixed, n_models).
@@ -74,7 +74,7 @@ def _in_blocks(predict: Predict, n_columns: int) -> tuple[Floats, Floats]:
     The blocks that move the first model most are split, round by round. The columns of any other share its gain.
     """
     turn = _turns(1, n_columns)[0]
-    n_cuts = _budget(n_columns) // (2 * (N_ROUNDS + 1))  # in each round
+    n_cuts = _budget(n_columns) // 3  # in each round, with two mixed rows for each
     n_pieces = ceil((n_columns / n_cuts) ** (1 / N_ROUNDS))
 
     def gained_by(cuts: Ints) -> tuple[Floats, Floats]:

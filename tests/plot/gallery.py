@@ -51,6 +51,7 @@ def gallery(study, stack, other="other"):
         "compared_folds": lambda: plot.compared_folds(both, other),
         "confusion_difference": lambda: plot.confusion_difference(both, other),
         "importance": lambda: plot.importance(study.importance(stack), result.metric),
+        "reasons": lambda: plot.reasons(study.explain(data.frame.index[0], stack)),
         "regions": lambda: plot.regions(study.regions(x, y, stack)),
         "fitted_curves": lambda: plot.fitted_curves(study.fitted_curves(x, stack)),
         "finding": lambda: plot.finding(study.lesson("size", stack)),

@@ -22,6 +22,7 @@ from stackviz.study.training_rows import WithoutRows, rows_warning
 from stackviz.ui import reading, render
 from stackviz.ui.controls import choice, guarded, mirror, uploader
 from stackviz.ui.progress import AT_ONCE, on_request
+from stackviz.ui.screens import predict_reasons
 from stackviz.workspace import Attachment
 from stackviz.workspace.records import Purpose
 
@@ -132,6 +133,7 @@ def _answers(session: Session, model: StackModel, file: File) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         is_submission = choice("Table", {False: "Every column", True: "Submission file"}, "predictions")
         scored = _submission(model, file) if is_submission else _predictions(model, file)
+        n_reasons = 0 if is_submission else predict_reasons.choose_count()
     with above:
         if scored.scores is not None:
             _scores(session, scored.scores)
@@ -140,11 +142,14 @@ def _answers(session: Session, model: StackModel, file: File) -> None:
     if is_submission:
         render.table(scored.table, "submission", index=False, download="Download the submission", exact=True)
     else:
-        _predictions_table(session, model, scored.table)
+        table = predict_reasons.with_reasons(session, model, file.rows, scored.table, n_reasons)
+        _predictions_table(session, model, table)
     if n_misfits := len(file.rows.misfits):
         with st.expander(f"{count(n_misfits, 'cell')} did not fit the training table"):
             titles = {"row": "Row", "column": "Column", "cell": "Cell"}
             render.table(file.rows.misfits, "cells_that_did_not_fit", titles, index=False)
+    if not is_submission:
+        predict_reasons.one_row(model, file.rows, scored.table)
 
 
 def _predictions(model: StackModel, file: File) -> Scored:
@@ -195,7 +200,7 @@ def _predictions_table(session: Session, model: StackModel, table: pd.DataFrame)
         columns = {name: render.number(name, digits) for name in added if table[name].dtype.kind == "f"}
         st.caption(f"For about {LEVEL:.0%} of rows like the training rows, the truth lies between low and high.")
     else:
-        columns = {name: render.number(name) for name in added if "probability_" in name}
+        columns = {name: render.number(name) for name in added if "probability_" in name or name.endswith("_adds")}
     if model.threshold is not None:
         positive = quoted(data.classes[data.positive])
         st.caption(render.literal(f"It says {positive} from a probability of {model.threshold:.3f} up."))
