@@ -43,21 +43,51 @@ class Finding:
 
 
 class Lesson(NamedTuple):
-    """A lesson's title, the function that runs it, and whether its subject needs classes."""
+    """A lesson's title, the question that it answers, its function, and whether its subject needs classes."""
 
     title: str
+    question: str
     run: Callable[[Setup], Conclusion]
     needs_classes: bool = False
 
 
 LESSONS = {
-    "diversity": Lesson("Similar against diverse learners", comparisons.diversity),
-    "rotation": Lesson("Each learner in turn as the meta learner", comparisons.rotation),
-    "families": Lesson("Bagging against boosting against stacking", comparisons.families),
-    "features": Lesson("Labels against probabilities", comparisons.features, needs_classes=True),
-    "size": Lesson("How many learners are enough", comparisons.size),
-    "seeds": Lesson("How much the seed matters", comparisons.seeds),
-    "leak": Lesson("The leak: in-sample, shortcut and nested scores", leak.leak),
+    "diversity": Lesson(
+        "Similar against diverse learners",
+        "Does a stack gain more when its learners make different mistakes?",
+        comparisons.diversity,
+    ),
+    "rotation": Lesson(
+        "Each learner in turn as the meta learner",
+        "Which of your learners is best at combining the others?",
+        comparisons.rotation,
+    ),
+    "families": Lesson(
+        "Bagging against boosting against stacking",
+        "There are three ways to combine models. Which does best on this table?",
+        comparisons.families,
+    ),
+    "features": Lesson(
+        "Labels against probabilities",
+        "Does the meta learner do better when it sees how sure each learner is?",
+        comparisons.features,
+        needs_classes=True,
+    ),
+    "size": Lesson(
+        "How many learners are enough",
+        "The learners join one by one. When does the stack stop getting better?",
+        comparisons.size,
+    ),
+    "seeds": Lesson(
+        "How much the seed matters",
+        "The rows are shuffled in five ways. How far does luck alone move the score?",
+        comparisons.seeds,
+    ),
+    "leak": Lesson(
+        "The leak: in-sample, shortcut and nested scores",
+        "With a shuffled target there is nothing to learn. Which ways of scoring still look good?",
+        leak.leak,
+    ),
 }
 
 

@@ -25,11 +25,12 @@ def leak(setup: Setup) -> Conclusion:
     studies = [study, study.but(_shuffled(study.data, study.design.seed))]
     found = setup.run({"real": stack, "shuffled": stack}, studies)
 
+    labels = "labels" if study.data.classes else "values"
     intervals = {}
     for target, result in found.results.items():
-        intervals[f"{target} labels, in-sample"] = in_sample(result)
-        intervals[f"{target} labels, shortcut"] = shortcut(result)
-        intervals[f"{target} labels, nested"] = result.scorer().interval(result.outputs(STACK))
+        intervals[f"{target} {labels}, in-sample"] = in_sample(result)
+        intervals[f"{target} {labels}, shortcut"] = shortcut(result)
+        intervals[f"{target} {labels}, nested"] = result.scorer().interval(result.outputs(STACK))
     table = pd.DataFrame(list(intervals.values()), index=list(intervals), columns=["score", "low", "high"])
 
     metric = found.metric
@@ -39,20 +40,21 @@ def leak(setup: Setup) -> Conclusion:
         return metric.show(intervals[name].value)
 
     def judged(way: str) -> str:
-        _, low, high = intervals[f"shuffled labels, {way}"]
+        _, low, high = intervals[f"shuffled {labels}, {way}"]
         is_leak = min(metric.sign * low, metric.sign * high) > metric.sign * baseline
-        return f"{score(f'shuffled labels, {way}')}, {'a clear leak' if is_leak else 'no leak that shows here'}"
+        return f"{score(f'shuffled {labels}, {way}')}, {'a clear leak' if is_leak else 'no leak that shows here'}"
 
     sentence = (
-        f"Shuffled labels hold nothing to learn, so an honest {metric.name} is near that of a constant guess, "
+        f"Shuffled {labels} hold nothing to learn, so an honest {metric.name} is near that of a constant guess, "
         f"{metric.show(baseline)}. The stack was given one more learner, which remembers its training rows. "
         f"Trained and scored in-sample, it scores {judged('in-sample')}. "
         f"By the shortcut, which cross-validates the meta learner alone, it scores {judged('shortcut')}. "
-        f"Nested, it scores {score('shuffled labels, nested')}. On the real labels the three scores are "
-        f"{score('real labels, in-sample')}, {score('real labels, shortcut')} and {score('real labels, nested')}. "
+        f"Nested, it scores {score(f'shuffled {labels}, nested')}. On the real {labels} the three scores are "
+        f"{score(f'real {labels}, in-sample')}, {score(f'real {labels}, shortcut')} "
+        f"and {score(f'real {labels}, nested')}. "
         "Only the nested score comes from rows that no part of the stack saw."
     )
-    return Conclusion(sentence, table, {"real labels, nested": found.results["real"]})
+    return Conclusion(sentence, table, {f"real {labels}, nested": found.results["real"]})
 
 
 def in_sample(result: Result) -> Interval:

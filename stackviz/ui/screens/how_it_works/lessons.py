@@ -12,6 +12,9 @@ from stackviz.ui.controls import guarded, mirror
 
 def show(session: Session) -> None:
     """The Studies tab. It opens on the study that was last run on this dataset."""
+    if session.is_stored_only:
+        st.info("Studies train new learners, and this dataset has only stored predictions. Choose another Dataset.")
+        return
     asked = [one.request for one in session.explorations() if one.request.source == session.source]
     lessons = lessons_for(session.data.task)
     wanted = [st.session_state.get("lesson"), *(request.lesson for request in asked), *lessons]
@@ -27,6 +30,7 @@ def show(session: Session) -> None:
             format_func=lambda key: lessons[key].title,
         )
     with right:
+        st.subheader(lessons[key].question, anchor=False)
         st.caption(render.literal(f"The sidebar has {explorations.starting_point(session)}."))
         if explorations.is_running(session, key):
             return
