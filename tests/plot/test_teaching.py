@@ -4,6 +4,7 @@ import json
 import math
 import re
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 from scipy.optimize import nnls
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
@@ -73,8 +75,9 @@ def test_the_cut_draws_each_row_in_its_fold_and_counts_its_groups():
 
 
 def test_groups_are_not_said_to_stay_together_under_given_folds_that_part_them():
-    frame = table(2).assign(machine=[f"m{row // 8}" for row in range(N_ROWS)])
-    result = run(frame, {"group": "machine"}, folds=tuple(row % 3 for row in range(N_ROWS)))
+    data = sv.load(Path(__file__).parents[2] / "sample_data/generated_machines.csv")
+    assert data.schema.group == "machine"
+    result = sv.Study(data, folds=KFold(3, shuffle=True, random_state=0), n_jobs=1).run(sv.Stack(["lda", "tree"]))
     assert "together" not in said(words.folds(result))
 
 
@@ -155,7 +158,7 @@ def test_what_is_written_adds_up_by_hand_to_the_stack_s_prediction(n_classes, st
     result = run(table(n_classes), **stack)
     for row in range(0, N_ROWS, 20):
         texts = written(teaching.arithmetic(result, row))
-        starts = [place for place, text in enumerate(texts) if text in ("weight × prediction", "k0", "k1", "k2")]
+        starts = [place for place, text in enumerate(texts) if text.startswith(("weight ×", "Class "))]
         assert len(starts) == max(n_classes, 1)
         parts = []
         for code, (start, end) in enumerate(zip(starts, [*starts[1:], len(texts)], strict=True)):
@@ -188,7 +191,7 @@ def test_of_many_classes_the_true_and_the_predicted_are_written_and_the_rest_mak
     result = run(frame)
     for row in range(0, N_ROWS, 40):
         texts = written(teaching.arithmetic(result, row))
-        assert {frame.y[row], result.predictions()[row], "5 more"} <= set(texts)
+        assert {f"Class {frame.y[row]}", f"Class {result.predictions()[row]}", "5 more"} <= set(texts)
         scalings = [text.removesuffix(" =").split(" ÷ ") for text in texts if "÷" in text]
         assert sum(number(part) for part, _ in scalings) + number(texts[-1]) == number(scalings[0][1])
         is_right = frame.y[row] == result.predictions()[row]

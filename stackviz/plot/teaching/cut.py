@@ -1,5 +1,6 @@
 """The rows, cut into folds and a test set."""
 
+from itertools import cycle, islice
 from math import ceil, sqrt
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from stackviz.analysis.result import Result
 from stackviz.analysis.rounds import Block, blocks
-from stackviz.arrays import Ints
+from stackviz.arrays import Floats, Ints
 from stackviz.data.notes import count
 from stackviz.plot import style
 from stackviz.plot.style import Figure
@@ -70,8 +71,7 @@ def cut(result: Result) -> Figure:
 def _colouring(result: Result) -> _Colouring:
     data = result.data
     if data.groups is not None:
-        colours = style.class_colours(int(data.groups.max()) + 1)
-        return _Colouring(data.groups, colours, [], f"Squares of one colour that touch share a {data.schema.group}.")
+        return _by_group(result, data.groups)
     if not result.is_regression:
         names = [str(label) for label in data.classes] if len(data.classes) <= MAX_KEYS else []
         return _Colouring(data.y, style.class_colours(len(data.classes)), names, f"Its colour is its {data.target}.")
@@ -82,6 +82,20 @@ def _colouring(result: Result) -> _Colouring:
     return _Colouring(codes, colours, [f"from {number(edge)}" for edge in edges], f"Its colour is its {data.target}.")
 
 
+def _by_group(result: Result, groups: Ints) -> _Colouring:
+    """A hue for each block, and its groups dark and light in turn. Colours of their own would soon repeat."""
+    found = blocks(result)
+    codes = np.zeros(len(groups), dtype=int)
+    colours: list[str] = []
+    for block, hue in zip(found, style.class_colours(len(found)), strict=True):
+        own, numbers = np.unique(groups[block.rows], return_inverse=True)
+        codes[block.rows] = len(colours) + numbers
+        colours += islice(cycle([hue, style.faded(hue, 0.4)]), len(own))
+    return _Colouring(
+        codes, colours, [], f"A change between dark and light starts the next {result.data.schema.group}."
+    )
+
+
 def _sampled(result: Result, rows: Ints, codes: Ints, step: int) -> Ints:
     """Every so many of a block's rows, with like colours together unless time orders them."""
     data = result.data
@@ -89,7 +103,7 @@ def _sampled(result: Result, rows: Ints, codes: Ints, step: int) -> Ints:
     return rows[np.argsort(order[rows], kind="stable")][::step]
 
 
-def _square_side(widths: np.ndarray, n_squares: list[int]) -> float:
+def _square_side(widths: Floats, n_squares: list[int]) -> float:
     """The largest side, in pixels, at which every block holds its squares."""
     side = min(34.0, sqrt(WIDTH * UNIT_PIXELS * SQUARES_HEIGHT / sum(n_squares)))
     while (((widths - 8) // side) * (SQUARES_HEIGHT // side) < n_squares).any():

@@ -6,7 +6,7 @@ import pandas as pd
 from stackviz.analysis import rounds
 from stackviz.analysis.result import Result
 from stackviz.analysis.rounds import NEVER, Block
-from stackviz.arrays import Floats, Ints, thinned
+from stackviz.arrays import Bools, Floats, Ints, thinned
 from stackviz.data.notes import count
 from stackviz.engine.plan import TEST, UNSCORED
 from stackviz.learners.stack import Features
@@ -29,6 +29,7 @@ from stackviz.plot.teaching.board import (
 N_ROWS = 12  # that are shown, about
 MAX_BLOCKS = 13
 MAX_CANDIDATES = 200  # rows of a block, among which those to show are picked
+LONGEST_WORD = 12  # letters, in a built-in learner's title
 HEADING = 56  # pixels
 ROW = 33  # pixels
 BARS = 110  # pixels
@@ -156,7 +157,7 @@ def _size(result: Result) -> float:
 
 
 def _table(
-    board: Board, result: Result, rows: Ints, predictions: Floats, features: Features, is_new: np.ndarray
+    board: Board, result: Result, rows: Ints, predictions: Floats, features: Features, is_new: Bools
 ) -> pd.DataFrame:
     """Draw the headings and the cells, and give what the cells say. A prediction of NaN is an empty cell."""
     data = result.data
@@ -165,13 +166,14 @@ def _table(
     width = n_letters(columns[0], size)
     titles = [*style.titles(result, result.learners), f"True {data.target}"]
     colours = [*style.colours(result.learners).values(), style.MUTED]
-    for across, title, colour in zip(columns, style.all_wrapped(titles, width), colours, strict=True):
+    headings = style.all_wrapped(titles, max(width, LONGEST_WORD), 3 if width < LONGEST_WORD else 2)
+    for across, title, colour in zip(columns, headings, colours, strict=True):
         board.write(middle(across), HEADING / 2 - 4, f"<b>{title}</b>", size - 1)
         board.box(across, (HEADING - 8, HEADING), colour)
     board.write(middle(ROW_NAMES), HEADING / 2 - 4, "<b>Row</b>", size - 1)
 
     names = style.shortened(data.classes, max(6, width))
-    between = " " if max(map(len, names), default=0) + len(" 100% ✗") <= width + 2 else "<br>"
+    between = " " if max(map(len, names), default=0) + len(" (100%) ✗") <= width + 2 else "<br>"
     is_two_lines = between == "<br>" and features == "probabilities" and len(names) > 2
     cell_size = min(size - 1, 12) if is_two_lines else size - 1
     number = result.metric_named("rmse").number if result.is_regression else str
@@ -185,7 +187,7 @@ def _table(
             return f"{names[likeliest]}{mark}"
         if data.task.is_binary:
             return f"{prediction[result.positive]:.0%}{mark}"
-        return f"{names[likeliest]}{between}{prediction[likeliest]:.0%}{mark}"
+        return f"{names[likeliest]}{between}({prediction[likeliest]:.0%}){mark}"
 
     for place, row in enumerate(rows):
         down = (HEADING + ROW * place, HEADING + ROW * (place + 1))

@@ -81,6 +81,8 @@ def nesting(result: Result, fold: int) -> Figure:
         reading = f"The meta learner does not train on {title}. What the learners trained on is not known."
     else:
         reading = f"Look down the column of {title}: nothing uses its rows until the score."
+    if scores.isna().any():
+        reading += " A score is undefined where a fold's rows are too alike, such as all of one class."
     return board.figure(
         f"How {title} is scored",
         f"Its {len(result.plan.outer[fold].scored):,} rows. Every fold is scored in this way",

@@ -54,7 +54,9 @@ def arithmetic(result: Result, row: Hashable) -> Figure:
     for down, label in zip(downs, style.shortened(labels, 26), strict=True):
         board.write(1.6, middle(down), label, align="left")
     for across, label in zip(spans(LABELS, right, len(shown)), shown, strict=True):
-        heading = "weight × prediction" if result.is_regression else style.short(label, n_letters(across))
+        heading = (
+            "weight × prediction" if result.is_regression else f"Class {style.short(label, n_letters(across) - 6)}"
+        )
         board.write(across[1] - 1, HEADING / 2, f"<b>{heading}</b>", align="right")
         if result.is_regression or label == traced.decision:
             board.box(across, downs[-1], SCORED)
@@ -62,7 +64,7 @@ def arithmetic(result: Result, row: Hashable) -> Figure:
     if others:
         board.write(WIDTH - 1, HEADING / 2, f"<b>{len(others)} more</b>", align="right")
         if worked.whole:
-            part = sum((worked.sums[label].part or Decimal(0) for label in others), Decimal(0))
+            part = worked.whole - sum(worked.sums[label].part or 0 for label in shown)
             board.write(WIDTH - 1, middle(downs[-2]), _written(part), align="right")
 
     truth = result.metric_named("rmse").number(traced.true) if result.is_regression else traced.true

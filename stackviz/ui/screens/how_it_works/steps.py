@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from stackviz import plot
 from stackviz.analysis import rounds
 from stackviz.analysis.result import Result
+from stackviz.learners.stack import STACK
 from stackviz.plot import teaching
 from stackviz.ui import render
 from stackviz.ui.controls import mirror
@@ -70,7 +71,8 @@ def one_row(result: Result) -> None:
 def score(result: Result) -> None:
     """One outer fold, from its first fit to its score."""
     n_folds = len(result.plan.outer)
-    fold = min(st.session_state.get("fold scored", n_folds), n_folds - 1)
+    last_with_a_score = result.fold_scores()[STACK].last_valid_index() or 0
+    fold = min(st.session_state.get("fold scored", int(last_with_a_score)), n_folds - 1)
     with _say(words.score(result), controls_width=180):
         _choose("Fold to score", "fold scored", fold, {one: rounds.fold_title(one) for one in range(n_folds)})
         if not result.is_imported:

@@ -6,6 +6,7 @@ import numpy as np
 
 from stackviz.analysis import rounds
 from stackviz.analysis.result import Result
+from stackviz.arrays import Floats
 from stackviz.data.notes import count
 from stackviz.engine.plan import TEST, UNSCORED
 from stackviz.learners.stack import STACK
@@ -48,7 +49,7 @@ def folds(result: Result) -> Slide:
         lines.append(f"Rows with the same {schema.group} stay together. So a model is always tested on new groups.")
     if (fold_ids == UNSCORED).any() and schema.time:
         lines.append("The folds follow time: a model learns from the past, and predicts the future.")
-        lines.append("The first rows have no past, so they are not scored.")
+        lines.append("The first rows stay outside the folds. They have no past, so they are used only for training.")
         if schema.group:
             lines[-1] += " Each group is scored in only one fold."
     if len(lines) == 1:
@@ -128,7 +129,7 @@ def meta_learner(result: Result) -> Slide:
     return Slide("Train the meta learner on that table", lines)
 
 
-def _most_trusted(result: Result, weights: np.ndarray) -> str:
+def _most_trusted(result: Result, weights: Floats) -> str:
     if len(weights) == 1:
         return "With only one learner, it can only adjust that learner's predictions."
     titles = [
