@@ -91,14 +91,16 @@ class Chooser:
     def smallest(self) -> Choice:
         """Of the best subsets of each size, the smallest that the best of them does not clearly beat.
 
-        Imported models cost nothing to keep, so for them a loss that shows smaller differences has a say too.
+        Imported models cost nothing to keep. So for them a loss that shows smaller differences has a say too, and
+        the subset is combined like `best`.
         """
-        scorers = [self._scorer, self._smooth_scorer] if self._result.is_imported else [self._scorer]
+        is_imported = self._result.is_imported
         trials = [self._trial(leader) for leader in self._leaders]
-        gains = zip(*(scorer.gains(trials, self._trial(self._top)) for scorer in scorers), strict=True)
-        return next(
-            leader for leader, own in zip(self._leaders, gains, strict=True) if not any(gain.high < 0 for gain in own)
-        )
+        is_beaten = np.zeros(len(trials), dtype=bool)
+        for scorer in [self._scorer, self._smooth_scorer] if is_imported else [self._scorer]:
+            is_beaten |= [gain.high < 0 for gain in scorer.gains(trials, self._trial(self._top))]
+        smallest = self._leaders[is_beaten.argmin()]
+        return smallest._replace(meta=self.best.meta) if is_imported and len(smallest.team) > 1 else smallest
 
     @cached_property
     def metas(self) -> pd.Series:

@@ -10,9 +10,7 @@ from stackviz.data import RawTable
 from stackviz.data.notes import count, listed, quoted
 from stackviz.errors import DataError
 from stackviz.study.imported import names
-from stackviz.study.imported.layout import Corrections, numbers_in
-
-TEST_MARK = "is test"
+from stackviz.study.imported.layout import TEST_MARK, Corrections, numbers_in
 
 
 def joined(files: Sequence[RawTable], corrections: Corrections) -> tuple[RawTable, Corrections]:

@@ -21,6 +21,7 @@ from stackviz.settings import Choices
 from stackviz.study.imported import names
 from stackviz.task import TaskName
 
+TEST_MARK = "is test"  # the column that joining files adds
 N_JUDGED_ROWS = 5000
 ROUNDING = 1e-6  # by which a probability may lie outside 0 to 1
 MAX_ERROR = 1.5  # of a column that counts as predictions of a number, in standard deviations of the truth
@@ -82,7 +83,7 @@ class Layout:
         sentences = [f"The truth is {quoted(self.target)} ({holds}).", f"The models are {listed(self.models, 12)}."]
         parts = {
             "The folds are in": self.fold,
-            "Test rows are marked in": self.test,
+            "Test rows are marked in": None if self.test == TEST_MARK else self.test,
             "The identifier is": self.identifier,
             "The groups are in": self.group,
             "The row weights are in": self.weight,

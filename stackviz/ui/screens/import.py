@@ -20,11 +20,11 @@ from stackviz.ui.serving.uploads import take_upload
 N_PREVIEW_ROWS = 5
 NO_COLUMN = ""
 ROLES = {
-    "fold": "Folds",
+    "fold": "Fold column",
     "test": "Marks the test rows",
     "identifier": "Identifier",
-    "group": "Groups",
-    "weight": "Weights",
+    "group": "Group column",
+    "weight": "Weight column",
 }
 LAYOUTS = """
 | Layout | What it holds |
