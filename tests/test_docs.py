@@ -11,7 +11,7 @@ from stackviz.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMAND = re.compile(r"stackviz (run|inspect|predict|learners)\b")
+COMMAND = re.compile(r"stackviz (run|inspect|predict|blend|learners)\b")
 
 
 def examples(page):

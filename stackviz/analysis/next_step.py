@@ -42,6 +42,9 @@ class Step:
     def __str__(self) -> str:
         return f"{self.action}: {self.reason}"
 
+    def __repr__(self) -> str:
+        return str(self)
+
 
 class Change(NamedTuple):
     """Another way to combine the same learners. One that is `usually_better` need not be proven to be suggested."""

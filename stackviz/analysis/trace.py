@@ -55,6 +55,15 @@ class Trace:
     rule: str = ""
     inputs: pd.DataFrame | None = None
 
+    def __repr__(self) -> str:
+        table = (
+            self.predictions
+            if self.weights is None
+            else pd.concat([self.predictions, self.weights.rename("weight")], axis=1)
+        )
+        sentence = f"The truth is {self.true}, and the stack predicts {self.decision}. {self.rule}".rstrip()
+        return f"{sentence}\n\n{table.round(4).to_string(na_rep='')}"
+
 
 def trace(result: Predictions, row: Hashable) -> Trace:
     """Follow the row that has this index label."""

@@ -60,6 +60,9 @@ class Regions:
     classes: tuple[object, ...]
     titles: Mapping[str, str]
 
+    def __repr__(self) -> str:
+        return f"<Regions of {', '.join(self.decided)} over {self.x.name!r} and {self.y.name!r}: see plot.regions>"
+
 
 @dataclass(frozen=True, eq=False)
 class FittedCurves:
@@ -77,6 +80,9 @@ class FittedCurves:
     points: pd.DataFrame
     predicted: str
     titles: Mapping[str, str]
+
+    def __repr__(self) -> str:
+        return f"<Fitted curves of {', '.join(self.curves)}: see plot.fitted_curves>"
 
 
 def importance(

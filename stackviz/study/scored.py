@@ -28,6 +28,10 @@ class Scored(NamedTuple):
     notes: tuple[str, ...]
     scores: pd.Series | None
 
+    def __repr__(self) -> str:
+        scores = [] if self.scores is None else [self.scores.round(4).to_string()]
+        return "\n\n".join([repr(self.table), *scores, *self.notes])
+
 
 def decided(schema: Schema, predictions: Floats, threshold: float | None = None) -> Any:
     """Each row's class code or number, from (n_rows, n_outputs) predictions."""

@@ -78,6 +78,9 @@ class Sweep:
         first = self.results[0]
         return value_title(axis, value, first.stack, first.data.task)
 
+    def __repr__(self) -> str:
+        return f"{self}\n\n{self.table.dropna(axis='columns', how='all').round(4).to_string()}"
+
     def __str__(self) -> str:
         show = self.metric.show
         settings = self._in_words([axis for axis in self.axes if axis != "seed"])

@@ -30,6 +30,9 @@ class WithoutRows:
     def __str__(self) -> str:
         return self.sentence
 
+    def __repr__(self) -> str:
+        return self.sentence
+
 
 def rows_warning(model: StackModel) -> str | None:
     """What to tell someone who is about to share this model; None if it holds no training rows."""
