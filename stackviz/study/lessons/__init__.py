@@ -41,6 +41,9 @@ class Finding:
     def __str__(self) -> str:
         return self.sentence
 
+    def __repr__(self) -> str:
+        return f"{self.sentence}\n\n{self.table.round(4).to_string()}"
+
 
 class Lesson(NamedTuple):
     """A lesson's title, the question that it answers, its function, and whether its subject needs classes."""
