@@ -163,4 +163,4 @@ def _table(result: Result, subsets: Bools, scores: Floats) -> pd.DataFrame:
     merit = np.nan_to_num(result.metric.sign * scores, nan=-np.inf).round(12)
     cost = "size" if result.is_imported else "fit_seconds"
     table = table.take(np.lexsort((table[cost], -merit))).reset_index(drop=True)
-    return table.assign(front=table[cost] == table[cost].cummin())
+    return table.assign(front=(table[cost] == table[cost].cummin()) & ~table[cost].duplicated())

@@ -40,7 +40,7 @@ def curve(result: Result, kind: str = "roc", rows: Rows = "cv") -> Figure:
         xaxis=_axis(about.x, points.x),
         yaxis=_axis(about.y, points.y),
         shapes=_guides(result, kind, rows),
-        **axes.with_legend(style.titles(result, result.names), 360),
+        **axes.with_legend([line["name"] for line in lines], 360),
     )
 
 

@@ -19,6 +19,7 @@ Show = Callable[[float], str]
 MAX_WRITTEN = 14  # cells across, beyond which their numbers shrink and zeros are left out
 MAX_CLICKABLE = 2500  # cells
 MATRIX_CHARACTERS = 48  # that fit side by side under a matrix
+MAX_TALL_ROWS = 16  # of a matrix; more have room for one line of label only
 MAX_PANELS_ACROSS = 3
 
 
@@ -160,7 +161,9 @@ def matrix(
     }
     layout: Layout = {
         "xaxis": column_axis(list(table.columns), table.columns.name or ""),
-        "yaxis": axes.top_down(list(table.index), table.index.name or "", n_lines=2 if len(table) <= 15 else 1),
+        "yaxis": axes.top_down(
+            list(table.index), table.index.name or "", n_lines=2 if len(table) <= MAX_TALL_ROWS else 1
+        ),
         "hoverdistance": -1,
     }
     if is_crowded:

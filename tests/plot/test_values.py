@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression
 
 import stackviz as sv
 from stackviz.analysis.curves import CURVES, Curve
+from stackviz.analysis.search import search
 from stackviz.plot import axes, regression, style
 
 
@@ -156,6 +157,15 @@ def test_importance_of_a_regression_has_intervals_that_tell_signal_from_noise(st
     assert list(table.index[:2]) == ["size", "age"]
     assert (table.low.iloc[:2] > 0).all()
     assert table.low["noise"] < 0 < table.high["noise"]
+
+
+def test_the_front_of_imported_predictions_holds_the_best_subset_of_each_size():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=200)
+    result = sv.from_predictions({name: y + rng.normal(size=200) for name in "abc"}, y)
+    figure = sv.plot.search(search(result, sv.Progress()))
+    assert figure.data[1].x == (1, 2, 3)
+    assert figure.data[1].y == pytest.approx(figure.table.groupby("size").score.min().tolist())
 
 
 def test_a_new_kind_of_curve_is_drawn_whole(classes, monkeypatch):
