@@ -87,7 +87,8 @@ class Comparison:
         beaten = [f"“{name}”" for name in others if outcomes[name] == "worse"]
         if len(beaten) == len(others):
             return f"{reference} beats {joined(beaten)}."
-        lead = f"None is proven to beat {reference}."
+        nobody = "None" if self.table["paired"].all() else "None on the same folds"
+        lead = f"{nobody} is proven to beat {reference}."
         return f"{lead} It beats {joined(beaten)}." if beaten else lead
 
     def fold_scores(self, name: str) -> pd.DataFrame:

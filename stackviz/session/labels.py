@@ -24,7 +24,7 @@ def differences(experiments: Sequence[Experiment]) -> dict[str, str]:
     changed = [_changes(first, one) for one in experiments[1:]]
     topics = {topic for phrases in changed for topic in phrases}
     others = [phrase for topic, phrase in _settings(first).items() if topic in topics - {META}]
-    described = [", ".join([_stack(first).describe(task_of(first)), *others])]
+    described = [", ".join([_in_brief(first), *others])]
     described += [", ".join(phrases.values()) or "the same settings" for phrases in changed]
     n_alike = Counter(described)
     labels = {}
@@ -73,6 +73,14 @@ def _stack(experiment: Experiment) -> Stack:
     return experiment.spec.stack
 
 
+def _in_brief(experiment: Experiment) -> str:
+    stack = _stack(experiment)
+    task = task_of(experiment)
+    if len(stack.learners) == 1:
+        return stack.describe(task)
+    return f"{stack.meta_title(task)} over {len(stack.learners)} learners"
+
+
 def _changes(first: Experiment, other: Experiment) -> Phrases:
     before = _settings(first)
     after = _settings(other)
@@ -80,6 +88,10 @@ def _changes(first: Experiment, other: Experiment) -> Phrases:
     if _stack(first).names != _stack(other).names or _stack(other).is_single != _stack(first).is_single:
         changes["learners"] = _learner_changes(_stack(first), _stack(other))
     changes |= {topic: phrase for topic, phrase in after.items() if before.get(topic) != phrase}
+    if (first.source, first.fingerprint) == (other.source, other.fingerprint):  # a guess was only confirmed
+        for topic in _of_table(first.spec.options) | _of_table(other.spec.options):
+            changes.pop(topic, None)
+            before.pop(topic, None)
     if first.source == other.source:
         undone = [topic for topic in before if topic not in after and _applies(topic, _stack(other))]
         changes |= {topic: f"default {topic}" for topic in undone}

@@ -211,7 +211,9 @@ class SessionState:
         ids = [id for id in ids if id in saved]
         reference = self._resources.preference("reference")
         if reference not in ids:
-            reference = next(iter(ids), None)
+            folds = [(saved[id].fingerprint, saved[id].plan_key) for id in ids]
+            paired = [own for own in folds if folds.count(own) > 1]  # the newest pair is the likeliest question
+            reference = ids[folds.index(paired[-1])] if paired else next(iter(ids), None)
         return SideBySide([saved[id] for id in ids], reference, self._resources.preference("compared by"), is_chosen)
 
     def explorations(self, topic: str | None = None, deleted: bool = False) -> list[Exploration]:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from stackviz.data import Upload
 from stackviz.errors import StackvizError
@@ -110,7 +111,8 @@ def uploader(label: str, take: Callable[[Upload], object]) -> None:
     key = f"{label} {n_taken}"
 
     def hand_over() -> None:
-        if file := st.session_state[key]:
+        file = st.session_state[key]
+        if isinstance(file, UploadedFile):  # a click just after an upload reports the file again, as deleted
             st.session_state[f"{label} count"] = n_taken + 1  # under a new key the box is empty
             take(take_upload(file))
 

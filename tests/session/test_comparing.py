@@ -29,7 +29,7 @@ def test_experiments_are_labelled_by_what_differs_from_the_first(user):
     run(user, THREE)
     experiments = session.experiments()[::-1]
     first, *others = differences(experiments).values()
-    assert first == "1: Plain average over Linear discriminant, Naive Bayes, Decision tree, 2 folds"
+    assert first == "1: Plain average over 3 learners, 2 folds"
     assert others == [
         "2: Nearest neighbours in place of Decision tree",
         "3: without Naive Bayes",
@@ -41,6 +41,18 @@ def test_experiments_are_labelled_by_what_differs_from_the_first(user):
     assert len(set(descriptions(experiments).values())) == 7
     session.annotate(experiments[1].id, name="mine")
     assert differences(session.experiments()[::-1])[experiments[1].id] == "2: mine"
+
+
+def test_confirming_a_guess_is_no_difference_and_the_reference_has_a_partner(user):
+    session = user.session
+    user.run()
+    session.set_role("churn", "target")
+    session.edit_design(folds=3)
+    user.run()
+    run(user, QUICK.but(meta="vote"))
+    experiments, reference, _, _ = session.side_by_side()
+    assert list(differences(experiments).values())[1:] == ["2: 3 folds", "3: Majority vote, 3 folds"]
+    assert reference == experiments[1].id
 
 
 @pytest.mark.parametrize("target", ["churn", "price"])
