@@ -21,6 +21,10 @@ def test_next_leads_through_the_steps_and_a_reload_stays_on_one(serve, page):
     dashboard.choose("Show as", "Labels")
     dashboard.sees("Each cell is the class")
 
+    dashboard.go("Experiment")
+    dashboard.go("How it works")
+    dashboard.sees("Round 2:")
+
     dashboard.click("4 One row")
     dashboard.choose("Row", "70 (")
     percent = f"<b>{result.probabilities().loc[70, 'virginica']:.0%}</b>"

@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from stackviz.plot import style
-from stackviz.plot.style import Figure, Trace
+from stackviz.plot.style import Figure, Layout, Trace
 
 WIDTH = 100  # a board's width, in its own units
 UNIT_PIXELS = 10  # of one unit, on a laptop's screen
@@ -79,7 +79,7 @@ class Board:
         x, y, words, sizes, positions = map(list, zip(*self._words, strict=True))
         written = {"x": x, "y": y, "text": words, "textposition": positions, "textfont": {"size": sizes}}
         hidden = {"visible": False, "fixedrange": True}
-        layout = {
+        layout: Layout = {
             "height": int(self._height) + 76,
             "xaxis": hidden | {"range": [0, WIDTH]},
             "yaxis": hidden | {"range": [self._height + 4, 0]},
@@ -90,7 +90,7 @@ class Board:
             layout["legend"] = {"orientation": "h", "yref": "container", "y": 0, "x": 0, "font": {"size": SIZE - 1}}
             layout["legend"] |= {"itemclick": False, "itemdoubleclick": False}
         traces = [*boxes, *(legend or []), written | plain | {"mode": "text", "cliponaxis": False}]
-        return style.figure(traces, title, rows, reading, table=table, **layout)  # type: ignore[arg-type]
+        return style.figure(traces, title, rows, reading, table=table, **layout)
 
 
 def key(name: str, colour: str) -> Trace:

@@ -76,6 +76,7 @@ def nesting(result: Result, fold: int) -> Figure:
             board.box(
                 across, (bottom + ROW * 0.25, bottom + ROW * 1.25), colour, result.metric.show(scores[fold_id]), size
             )
+    table = pd.DataFrame(counts, list(ROLES)).T.rename_axis("Rows at each stage")
     title = rounds.fold_title(fold)
     if result.is_imported:
         reading = f"The meta learner does not train on {title}. What the learners trained on is not known."
@@ -87,8 +88,8 @@ def nesting(result: Result, fold: int) -> Figure:
         f"How {title} is scored",
         f"Its {len(result.plan.outer[fold].scored):,} rows. Every fold is scored in this way",
         reading,
-        pd.DataFrame(counts, list(ROLES)).T.rename_axis("Rows at each stage"),
-        [key(name, colour) for name, colour in ROLES.items()],
+        table,
+        [key(name, colour) for name, colour in ROLES.items() if table[name].any()],
     )
 
 

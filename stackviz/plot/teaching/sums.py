@@ -42,7 +42,7 @@ def arithmetic(result: Result, row: Hashable) -> Figure:
     labels = [*style.titles(result, result.learners), "Bias", *_endings(result, worked)]
     n_learners = len(result.learners)
     height = ROW if n_learners <= 8 else 24
-    downs = [(HEADING + height * place, HEADING + height * (place + 1)) for place in range(len(labels))]
+    downs: list[Span] = [(HEADING + height * place, HEADING + height * (place + 1)) for place in range(len(labels))]
     right = min(WIDTH - OTHERS if others else WIDTH, LABELS + 40 * len(shown))
     edge = WIDTH if others else right
 
@@ -51,8 +51,8 @@ def arithmetic(result: Result, row: Hashable) -> Figure:
     board.box((0, edge), downs[-1], TINT)
     for down, colour in zip(downs, style.colours(result.learners).values(), strict=False):
         board.box((0, 0.9), down, colour)
-    for down, label in zip(downs, style.shortened(labels, 26), strict=True):
-        board.write(1.6, middle(down), label, align="left")
+    for down, title in zip(downs, style.shortened(labels, 26), strict=True):
+        board.write(1.6, middle(down), title, align="left")
     for across, label in zip(spans(LABELS, right, len(shown)), shown, strict=True):
         heading = (
             "weight × prediction" if result.is_regression else f"Class {style.short(label, n_letters(across) - 6)}"

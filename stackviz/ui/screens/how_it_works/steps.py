@@ -58,14 +58,14 @@ def one_row(result: Result) -> None:
     fold_ids = result.plan.fold_ids
     places = rounds.rows_to_follow(result)[:MAX_ROWS].tolist()
     name = f"row followed in {result.data.fingerprint}"
-    place = st.session_state.get(name)
+    place = st.session_state.get(name, places[0])
     if place not in places:
         place = places[0]
     with _say(words.one_row(result, place), controls_width=180):
         lines = {one: f"{index[one]} ({rounds.fold_title(fold_ids[one])})" for one in places}
         _choose("Row", name, place, lines, "The list starts with the rows on which the learners disagree most.")
     has_sum = result.trace(index[place]).terms is not None
-    render.chart((teaching.arithmetic if has_sum else plot.trace)(result, index[place]), "one row")
+    render.chart((plot.arithmetic if has_sum else plot.trace)(result, index[place]), "one row")
 
 
 def score(result: Result) -> None:

@@ -29,7 +29,7 @@ def idea(result: Result) -> Slide:
         "One more model, the meta learner, learns how to combine their predictions. All together, they are a stack.",
     ]
     if result.is_imported:
-        lines.append("These predictions were imported: the learners were trained elsewhere, and no score is nested.")
+        lines.append("Here the learners were imported, and trained elsewhere. Step 5 says why it matters.")
     return Slide("Stacking: a model that learns which models to trust", lines)
 
 
@@ -125,7 +125,8 @@ def meta_learner(result: Result) -> Slide:
         lines.append(f"{meta} learns a rule that has no single weight for each learner. {TRY_A_POOL}")
     else:
         lines.append(_most_trusted(result, weights.round(WEIGHT_DIGITS)))
-        lines.append("A good learner can get a small weight, if another learner already says the same.")
+        if weights.min() < weights.max() / 2:
+            lines.append("A good learner can get a small weight, if another learner already says the same.")
     return Slide("Train the meta learner on that table", lines)
 
 
