@@ -11,10 +11,15 @@ from stackviz.learners.stack import STACK
 from stackviz.session import Session
 from stackviz.ui.controls import choice, mirror, remembered_box, tell
 
+ROW_TITLES: dict[Rows, str] = {"cv": "Folds", "test": "Test rows"}
 
-def choose_rows(result: Result) -> Rows:
-    """The switch between the folds and the test rows, if there are any."""
-    rows: Rows = choice("Rows", {"cv": "Folds", "test": "Test rows"}) if result.has_test else "cv"
+
+def choose_rows(result: Result, label: str = "Rows") -> Rows:
+    """The switch between the folds and the test rows, if there are any. It starts on those that the advice rests on."""
+    if not result.has_test:
+        return "cv"
+    titles = {result.lead_rows: ROW_TITLES[result.lead_rows]} | ROW_TITLES
+    rows: Rows = choice(label, titles, f"{label} from {result.lead_rows}")
     return rows
 
 

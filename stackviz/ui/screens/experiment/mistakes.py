@@ -157,6 +157,6 @@ def _identified_by(result: Result, text: str) -> pd.Index:
 
 def _classes(result: Result) -> None:
     columns = {key: render.number(key.capitalize(), 2) for key in ("precision", "recall", "f1")} | {"rows": "Rows"}
-    rows: Rows = choice("Rows of the classes", {"cv": "Folds", "test": "Test rows"}) if result.has_test else "cv"
+    rows = choose_rows(result, "Rows of the classes")
     render.table(result.class_report(rows=rows).rename_axis("The stack, on class"), "classes", columns)
     render.chart(render.kept(result, plot.confusions, rows), "confusions")

@@ -79,7 +79,7 @@ def _confusion(session: Session, result: Result, below: DeltaGenerator) -> None:
 def _scores(result: Result) -> None:
     metric = result.metric
     columns = {
-        f"cv_{metric.key}": render.score("Cross-validated", metric, "On held-out folds."),
+        f"cv_{metric.key}": render.score(result.rows_title("cv").capitalize(), metric, "On held-out folds."),
         f"test_{metric.key}": render.score("Test", metric, "On rows that were set aside before anything else."),
         f"train_{metric.key}": render.score("Training", metric, "On rows that the models saw, so it is optimistic."),
         "fit_seconds": render.number("Seconds", help="To train once, on one core. The stack's includes its folds."),

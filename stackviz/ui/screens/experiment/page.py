@@ -108,7 +108,11 @@ def _heading(session: Session, shown: Shown, is_current: bool) -> None:
 def _facts(result: Result) -> list[str]:
     data = result.data
     schema = data.schema
-    facts = [count(len(data), "row"), count(len(schema.features), "column")]
+    facts = [count(len(data), "row")]
+    if result.is_imported:
+        facts.append(f"predictions of {count(len(result.learners), 'model')}")
+    else:
+        facts.append(count(len(schema.features), "column"))
     if result.is_regression:
         facts.append(f"regression on “{data.target}”")
     else:

@@ -11,7 +11,7 @@ from stackviz.analysis.threshold import COUNT_METRICS, Decision, Threshold, thre
 from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
-from stackviz.ui.screens.experiment.choices import choose_positive
+from stackviz.ui.screens.experiment.choices import ROW_TITLES, choose_positive
 
 RULES = {
     "cost": "The costs of the two mistakes",
@@ -20,7 +20,7 @@ RULES = {
     "metric": "The best value of a metric",
     "fixed": "A number of my own",
 }
-ROW_TITLES = {"cv": "Folds", "test": "Test rows", "usual": "The usual 0.5", "chosen": "Yours"}
+RULE_TITLES = {"usual": "The usual 0.5", "chosen": "Yours"}
 
 
 def show(session: Session, result: Result) -> None:
@@ -47,7 +47,9 @@ def show(session: Session, result: Result) -> None:
             st.success(used, icon=":material/check:")
             st.button("Go back to 0.5", type="tertiary", on_click=guarded(session.drop_threshold))
     with st.expander("All counts, on the folds and the test rows"):
-        table = decision.table.rename(index=ROW_TITLES, columns=lambda key: key.replace("_", " ").capitalize())
+        table = decision.table.rename(
+            index={**ROW_TITLES, **RULE_TITLES}, columns=lambda key: key.replace("_", " ").capitalize()
+        )
         render.table(table.rename_axis(["Rows", "Rule"]), "threshold")
 
 
@@ -77,7 +79,7 @@ def _draft(session: Session, rule: Threshold) -> None:
 def _outcome(result: Result, decision: Decision) -> None:
     usual = decision.table.loc["cv", "usual"]
     chosen = decision.table.loc["cv", "chosen"]
-    st.markdown(f"##### On the {len(result.scorer().y):,} cross-validated rows", anchors=False)
+    st.markdown(f"##### On the {len(result.scorer().y):,} {result.rows_title('cv')} rows", anchors=False)
     counts = {"hits": "Found", "misses": "Missed", "false_alarms": "False alarms"}
     if decision.rule.rule == "cost":
         counts["cost"] = "Cost"

@@ -83,24 +83,40 @@ def _buttons(session: Session, result: Result) -> None:
 
 
 def _figures(result: Result) -> None:
+    """The first figure is the one that the advice rests on."""
     verdict = result.verdict
     metric = result.metric
-    if result.picked and result.picked.metric == metric.key:
-        honest = "The score of picking a stack in this way, on rows that the pick never saw."
-        _figure(result, "Picking like this", verdict.interval, honest)
-    else:
-        nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
-        _figure(result, "Stack" if verdict.stacked else metric.title, verdict.interval, verdict.picked_text or nested)
+    _figure(result, *_lead_words(result), verdict.interval)
     if verdict.stacked:
-        blind = "Each fold picks its best learner without seeing the scored rows, as you would have to."
-        _number("Best learner", metric.show(verdict.rival_score), "of each fold", blind)
-    if result.has_test:
-        label = "Stack on test rows" if verdict.stacked else "On test rows"
-        aside = f"The {metric.name} on {len(result.scorer('test').y):,} rows that were set aside at the start."
-        _figure(result, label, result.interval(STACK, "test"), aside)
+        blind = "It is picked without seeing the scored rows, as you would have to."
+        which = "of each fold" if verdict.rows == "cv" else "on test rows"
+        _number("Best learner", metric.show(verdict.rival_score), which, blind)
+    if result.has_test and verdict.rows == "cv":
+        _figure(result, *_test_words(result), result.interval(STACK, "test"))
 
 
-def _figure(result: Result, label: str, interval: Interval, help: str) -> None:
+def _lead_words(result: Result) -> tuple[str, str]:
+    """The first figure's label and help."""
+    verdict = result.verdict
+    metric = result.metric
+    if verdict.rows == "test":
+        return _test_words(result)
+    if result.picked and result.picked.metric == metric.key:
+        return "Picking like this", "The score of picking a stack in this way, on rows that the pick never saw."
+    label = "Stack" if verdict.stacked else metric.title
+    if not verdict.is_nested:
+        return f"{label} (not nested)", "Predictions from elsewhere cannot be nested, so this may be optimistic."
+    nested = f"Nested cross-validated {metric.name}: no part of the stack saw the rows that it is scored on."
+    return label, verdict.picked_text or nested
+
+
+def _test_words(result: Result) -> tuple[str, str]:
+    label = "Stack on test rows" if result.verdict.stacked else "On test rows"
+    n_rows = len(result.scorer("test").y)
+    return label, f"The {result.metric.name} on {n_rows:,} rows that were set aside at the start."
+
+
+def _figure(result: Result, label: str, help: str, interval: Interval) -> None:
     show = result.metric.show
     span = f"{show(interval.low)} to {show(interval.high)}" if interval.high > interval.low else ""
     _number(label, show(interval.value), span, help)
