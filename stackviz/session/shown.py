@@ -37,8 +37,8 @@ class Shown(NamedTuple):
 
     @property
     def spec_as_run(self) -> Spec:
-        """The settings that give these numbers again: without the learners that failed."""
-        return self.spec.but(stack=self.result.stack)
+        """The settings that give these numbers again: with the test file, and without the learners that failed."""
+        return self.spec.but(stack=self.result.stack, test=self.test.name if self.test else None)
 
 
 class Missing(NamedTuple):

@@ -213,6 +213,9 @@ def test_a_test_file_weights_a_second_layer_and_any_setting(server, page):
     )
     counts = confusion_matrix(test.churn, result.predictions().iloc[-80:])
     dashboard.shows("Confusion matrix", written, [str(count) for count in counts.ravel()])
+    dashboard.press("Export")
+    dashboard.press("Show the code")
+    assert "test.csv" in dashboard.download("experiment.py").read_text()
 
 
 def test_a_download_says_how_many_cells_it_guarded(server, page):

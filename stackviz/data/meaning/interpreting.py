@@ -105,8 +105,8 @@ def interpret(
     index = raw.frame.index[rows.places] if context.n_left_out else raw.frame.index
 
     data = Dataset(raw.name, frame.set_axis(_storable(index)), schema, options=options)
-    data = replace(data, notes=(*rows.notes, *_remarks(read, rows), *leak_notes(data, context.distinct)))
-    data = with_guessed_splits(data)
+    data = with_guessed_splits(replace(data, notes=(*rows.notes, *_remarks(read, rows))))
+    data = replace(data, notes=(*data.notes, *leak_notes(data, context.distinct)))  # a guessed group is no feature
     return data if test is None else with_test_table(data, test)
 
 

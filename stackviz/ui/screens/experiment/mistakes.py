@@ -85,7 +85,8 @@ def _largest(session: Session, result: Result) -> None:
         name = choose_model(result)
         rows = choose_rows(result)
     who = result.stack.titles.get(name, "the stack")
-    errors = listed(result, np.argsort(-result.residuals(name, rows).residual.abs().to_numpy()), name, rows)
+    sizes = np.abs(result.scorer(rows).y - result.guesses(name, rows))
+    errors = listed(result, np.argsort(-sizes), name, rows)
     _rows(session, result, errors, "largest", f"as {who} predicts them, the worst first")
 
 
