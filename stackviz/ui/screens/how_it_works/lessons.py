@@ -49,5 +49,3 @@ def _finding(session: Session, exploration: Exploration, found: Finding) -> None
         name = st.selectbox("See why", list(found.results), len(found.results) - 1, width=340)
         adopt = guarded(session.adopt, exploration, found.results[name], then="experiment")
         st.button("Open as an experiment", on_click=adopt)
-    with st.expander("As a table"):
-        render.table(found.table, "study")

@@ -188,7 +188,9 @@ def score(result: Result) -> Slide:
         return Slide("This score is not nested", [*lines, outcome])
     lines = ["We cannot score the stack on the table of step 2: the meta learner trained on it."]
     if not (result.design.blend or (result.plan.fold_ids == UNSCORED).any()):
-        lines.append("Hiding a fold of that table is not enough. Its true answers helped to fill the others: a leak.")
+        lines.append(
+            "Hiding a fold of that table is not enough. Its answers helped to fill the others: a possible leak."
+        )
     lines.append("So we hide one fold, and do steps 2 and 3 again without it. Folds inside folds are called nested.")
     if result.picked:
         outcome += " This stack was picked by its score, so the score of the folds is optimistic."
