@@ -12,6 +12,7 @@ from stackviz.task import Label
 
 CLASS_SEPARATOR = ":"
 FOLD = "fold"
+WEIGHT = "row weight"
 
 
 def probabilities(result: Predictions, name: str = STACK) -> pd.DataFrame:
@@ -28,7 +29,7 @@ def predictions(result: Predictions, name: str = STACK) -> pd.Series:
 
 
 def out_of_fold(result: Predictions) -> pd.DataFrame:
-    """Every learner's and the stack's predictions, then the fold, then the truth under the target's name."""
+    """Every learner's and the stack's predictions, then any row weights, the fold, and the truth."""
     index = result.data.frame.index
     tables = []
     for name in result.names:
@@ -36,6 +37,8 @@ def out_of_fold(result: Predictions) -> pd.DataFrame:
         tables.append(pd.DataFrame(_in_table_order(result, name), index, columns))
     table = pd.concat(tables, axis=1)
     target = result.data.target
+    if result.data.weights is not None:
+        table[_free_name(WEIGHT, [*table, target])] = result.data.weights
     table[_free_name(FOLD, [*table, target])] = result.plan.fold_ids
     table[_free_name(target, table)] = result.labelled(result.data.y)
     return table

@@ -29,6 +29,15 @@ def with_everything(table):
         yield upload(f"submission-{name}.csv", own.loc[own.fold < 0, ["id", "y_pred"]])
 
 
+def named_like_the_truth(table):
+    """As in a competition, where every file has the columns of a submission."""
+    yield upload("train.csv", training(table)[["id", "fold", "target"]].rename(columns={"target": "claim"}))
+    for name in MODELS:
+        own = table[["id", name]].rename(columns={name: "claim"})
+        yield upload(f"oof_{name}.csv", own[table.fold >= 0])
+        yield upload(f"sub_{name}.csv", own[table.fold < 0])
+
+
 WAYS = {
     "one table": lambda table: [upload("oof.csv", table)],
     "decimal commas": lambda table: [upload("oof.csv", table, sep=";", decimal=",")],
@@ -39,6 +48,7 @@ WAYS = {
     ],
     "two tables": lambda table: [upload("oof.csv", training(table)), upload("new.csv", table.iloc[1500:, :6])],
     "a file for each": file_for_each,
+    "named like the truth": lambda table: list(named_like_the_truth(table)),
     "truth in each file": lambda table: list(with_everything(table)),
 }
 
@@ -63,6 +73,7 @@ def test_every_layout_gives_the_result_of_the_arrays(way, task):
         ("breast_cancer", {}, ["naive_bayes", "tree"]),
         ("diabetes", {}, ["linear", "knn"]),
         ("diabetes", {"ranges": 3}, ["lda", "knn"]),
+        ("diabetes", {"weight": "age"}, ["linear", "knn"]),
         ("led24", {}, ["lda", "knn"]),
         ("diabetes", {"time": "age", "group": False}, ["linear", "knn"]),
     ],
@@ -129,3 +140,16 @@ def test_a_model_without_test_predictions_is_named():
     files = [file for file in file_for_each(five_models()[0]) if file.name != "svm_test.csv"]
     with pytest.raises(sv.DataError, match="'svm' has no prediction in 300 rows"):
         sv.from_predictions(files)
+
+
+def test_what_cannot_be_predictions_with_a_truth_is_not_guessed_at():
+    table = training(five_models()[0])
+    with pytest.raises(sv.DataError, match="No column looks like the truth"):
+        sv.from_predictions(table[MODELS])
+    with pytest.raises(sv.DataError, match="seem to predict the classes"):
+        sv.from_predictions({"votes": (table.fold + 1) % 5}, table.fold)
+
+
+def test_the_truth_and_folds_are_no_models_of_the_table_that_they_come_from():
+    table = five_models()[0].drop(columns="id")
+    assert sv.from_predictions(table, table.target, table.fold).learners == MODELS

@@ -44,7 +44,15 @@ def as_table(
         for name, table in tables.items():
             columns |= _model_columns(name, table, classes)
     else:
-        columns = dict(_lined_up(predictions, index, "The table of predictions").rename(columns=str).items())
+        table = _lined_up(predictions, index, "The table of predictions")
+        if table.columns.has_duplicates:
+            raise DataError(f"Two columns are named {listed(table.columns[table.columns.duplicated()])}. Rename one.")
+        given = [getattr(values, "name", None) for values in (y, *others.values())]  # they may be columns of it
+        columns = {
+            output_column(*name) if isinstance(name, tuple) and len(name) == 2 else str(name): values
+            for name, values in table.items()
+            if name not in given and not names.names_a_fold(str(name))
+        }
     if not columns:
         raise DataError("There are no predictions. Give at least one model.")
 
@@ -58,7 +66,7 @@ def as_table(
     for role, values in others.items():
         if values is not None:
             if np.ndim(values) != 1:
-                raise DataError(f"The {role}s need one value for each row; got {values!r:.60}.")
+                raise DataError(f"The {role}s must be a list with each row's {role}; got {values!r:.60}.")
             roles[role] = add(role, _lined_up(values, index, f"The list of {role}s").iloc[:, 0])
     if features is not None:
         table = features if isinstance(features, pd.DataFrame) else read(features).frame

@@ -83,7 +83,7 @@ def _dataset(raw: RawTable, layout: Layout, positive: Label | None, rows: Ints) 
     data = interpret(RawTable(raw.name, frame, raw.reading), options.but(roles={filler: "number"}))
     rows = data.frame.index.to_numpy()
     columns = tuple(column for column in data.schema.columns if column.name != filler)
-    schema = Schema(**{field: getattr(data.schema, field) for field in Schema.model_fields} | {"columns": columns})
+    schema = Schema.model_validate(data.schema.model_dump() | {"columns": columns})
     frame = data.frame.drop(columns=filler).set_axis(raw.frame.index[rows])
     notes = tuple(note for note in data.notes if note not in data.alarms)  # no model here was trained on them
     return Dataset(raw.name, frame, schema, notes, options), rows
@@ -111,6 +111,8 @@ def _given(raw: RawTable, layout: Layout, model: str, rows: Ints) -> Floats:
             where = f"{layout.identifier or 'row'} {listed(labels.take(wrong).tolist(), 3)}"
             raise DataError(f"The model {quoted(model)} has {fault} in {count(len(wrong), 'row')} ({where}). {mend}")
 
+    if np.isnan(numbers).all():
+        raise DataError(f"The model {quoted(model)} has no numbers. Give its probabilities or amounts, not labels.")
     refuse(~np.isfinite(numbers), "no prediction", "Every model must predict every row, test rows included.")
     if layout.classes:
         is_outside = (numbers < -ROUNDING) | (numbers > 1 + ROUNDING)

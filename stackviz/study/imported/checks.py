@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from stackviz.analysis.result import Result
 from stackviz.arrays import Bools, Floats, Ints, thinned
 from stackviz.data import Dataset, Note
 from stackviz.data.notes import listed
@@ -46,14 +47,20 @@ def doubts(data: Dataset, predictions: Mapping[str, Floats], is_test: Bools) -> 
     )
     if len(backwards := z_scores.index[z_scores < -CLEARLY]):
         cause = " They may be the probabilities of another class." if data.classes else ""
-        notes.append(Note(f"The predictions of {listed(backwards)} run against the truth.{cause}"))
+        notes.append(Note(f"The predictions of {listed(backwards)} run against the truth.{cause}", columns=backwards))
     if len(unrelated := z_scores.index[z_scores.abs() < CLEARLY / 1.5]) and z_scores.max() > 2 * CLEARLY:
         text = (
             f"The predictions of {listed(unrelated)} are no better than chance, unlike the others. "
             "Check that their rows are in the same order as the truth."
         )
-        notes.append(Note(text))
+        notes.append(Note(text, columns=unrelated))
     return notes
+
+
+def doubts_of(result: Result) -> list[Note]:
+    """The notes that `doubts` made when a result was imported."""
+    notes = result.data.notes_of("leak", "remark")
+    return [note for note in notes if note.kind == "leak" or not set(note.columns).isdisjoint(result.learners)]
 
 
 def _in_sample(data: Dataset, predictions: Mapping[str, Floats], rows: Ints, test_rows: Ints) -> list[str]:

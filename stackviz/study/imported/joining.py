@@ -84,53 +84,64 @@ def _side_by_side(
                 "Add a column such as 'id' to each, or put all the models in one table."
             )
         files = [files[0], *(_in_order_of(files[0], file, identifier) for file in files[1:])]
-    columns: dict[str, pd.Series] = {}
+    columns = {identifier: files[0].frame[identifier]} if identifier else {}
     notes = []
-    if identifier:
-        columns[identifier] = files[0].frame[identifier]
     for file in files:
-        model = names.model_of_file(file.name)
+        others = [other for other in files if other is not file]
         own = [name for name in file.frame if name != identifier]
-        values = [name for name in own if not names.names_a_fold(name)]
-        for name in own:
-            others = [other for other in files if other is not file and name in other.frame]
-            differing = [other for other in others if not _are_equal(file, other, name)]
-            is_truth = name == target or names.names_the_truth(name)
-            is_alone = values == [name]
-            if names.names_a_fold(name) and differing:
-                notes = ["The files have different folds, so none of them are used."]
-            elif is_truth and not is_alone:
-                _check_same_truth(file, [other for other in differing if len(other.frame.columns) > 2], name)
-                columns[name] = file.frame[name]
-            elif not model or names.names_a_fold(name):
-                columns[name] = file.frame[name]
-            elif is_alone and (differing or model in known or not (is_truth or others)):
-                columns[_free(model, columns, file)] = file.frame[name]
-            elif differing or names.names_no_model(name) or f"{model}:{name}" in known:
-                is_only = all(other in (name, target) or names.names_the_truth(other) for other in values)
-                columns[_free(model if is_only else f"{model}:{name}", columns, file)] = file.frame[name]
-            else:
-                columns.setdefault(name, file.frame[name])
-            if differing and not model and not is_truth and not names.names_a_fold(name):
+        differing = {
+            name: [one for one in others if name in one.frame and not _are_equal(file, one, name)] for name in own
+        }
+        if unusable := [name for name in own if names.names_a_fold(name) and differing[name]]:
+            notes = ["The files have different folds, so none of them are used."]
+        renamed = _models_columns(file, differing, target, known)
+        for name in [name for name in own if name not in unusable]:
+            if name in renamed and renamed[name] in columns:
                 raise DataError(
-                    f"{quoted(file.name)} and {quoted(differing[0].name)} both have a column {quoted(name)}, with "
-                    "different values. Name each file after its model."
+                    f"{quoted(file.name)} is the second file to hold {quoted(renamed[name])}. Rename or remove one."
                 )
+            if name not in renamed and name in columns:
+                _check_same(file, columns[name], name, differing[name])
+            columns.setdefault(renamed.get(name, name), file.frame[name])
     return pd.DataFrame({name: values.reset_index(drop=True) for name, values in columns.items()}), notes
 
 
-def _free(name: str, columns: dict[str, pd.Series], file: RawTable) -> str:
-    if name in columns:
-        raise DataError(f"{quoted(file.name)} is the second file to hold {quoted(name)}. Rename or remove one.")
-    return name
+def _models_columns(
+    file: RawTable, differing: dict[str, list[RawTable]], target: str | None, known: Sequence[str] | pd.Index
+) -> dict[str, str]:
+    """New names for the columns that only the file's name tells apart from those of other models.
+
+    Args:
+        differing: For each of the file's columns, the other files that have other values under that name.
+    """
+    model = names.model_of_file(file.name)
+    values = [name for name in differing if not names.names_a_fold(name)]
+    if not model:
+        return {}
+    if len(values) == 1 and model in known:
+        return {values[0]: model}
+
+    def is_own(name: str) -> bool:
+        if len(values) > 1 and (name == target or names.names_the_truth(name)):
+            return False
+        if names.names_no_model(name) or f"{model}:{name}" in known:
+            return True
+        # A submission has the truth's name. Then the file without fractions holds the truth.
+        is_truth = not _has_fractions(file, name) and all(_has_fractions(other, name) for other in differing[name])
+        return bool(differing[name]) and not is_truth
+
+    own = list(filter(is_own, values))
+    return {name: model if len(own) == 1 else f"{model}:{name}" for name in own}
 
 
-def _check_same_truth(file: RawTable, differing: Sequence[RawTable], column: str) -> None:
-    if differing:
-        raise DataError(
-            f"{quoted(file.name)} and {quoted(differing[0].name)} disagree about {quoted(column)} for the same "
-            "identifiers, so their rows do not line up."
-        )
+def _check_same(file: RawTable, kept: pd.Series, column: str, differing: Sequence[RawTable]) -> None:
+    """Refuse a column that an earlier file has given other values."""
+    for other in differing:
+        if other.frame[column].equals(kept):
+            raise DataError(
+                f"{quoted(other.name)} and {quoted(file.name)} disagree about {quoted(column)} for the same "
+                "identifiers, so their rows do not line up. If it holds predictions, name each file after its model."
+            )
 
 
 def _are_equal(first: RawTable, second: RawTable, column: str) -> bool:

@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from stackviz.analysis.held_out import WEIGHT
 from stackviz.arrays import Floats, thinned
 from stackviz.data import Label, Options, RawTable
 from stackviz.data.meaning.target_guess import guess_target
-from stackviz.data.meaning.targets import Target, read_target
+from stackviz.data.meaning.targets import MAX_NUMBERS_AS_CLASSES, Target, read_target
 from stackviz.data.notes import listed, quoted
 from stackviz.data.parsing.cells import to_cells
 from stackviz.data.parsing.notation import Style
@@ -128,6 +129,9 @@ def recognise(raw: RawTable, corrections: Corrections) -> Layout:
     test = claim(corrections.test, lambda name: names.names_a_test_mark(name) and frame[name].nunique() <= 3)
     identifier = claim(corrections.identifier, lambda name: names.names_a_row(name) and _names_rows(frame[name]))
     is_export = fold is not None and list(frame.columns[-2:-1]) == [fold] and any(map(_is_of_stack, frame.columns))
+    weight = corrections.weight or claim(
+        None, lambda name: is_export and name == WEIGHT and WEIGHT == frame.columns[-3]
+    )
     target = corrections.target or (frame.columns[-1] if is_export else _guess_truth(raw, free, corrections.task))
     left_out = [name for name in free if is_export and _is_of_stack(name)]
     free = [name for name in free if name != target and name not in left_out]
@@ -137,6 +141,8 @@ def recognise(raw: RawTable, corrections: Corrections) -> Layout:
     truth = _truth_for(raw, target, task, candidates)
     is_sure = is_export or corrections.models is not None
     models = _models(raw, truth, candidates, is_sure)
+    if task is None and not truth.classes:
+        _refuse_labels(raw, truth, models)
     used = {column for own in models.values() for column in own}
     return Layout(
         target=target,
@@ -147,7 +153,7 @@ def recognise(raw: RawTable, corrections: Corrections) -> Layout:
         test=test,
         identifier=identifier,
         group=corrections.group,
-        weight=corrections.weight,
+        weight=weight,
         features=tuple(name for name in free if name not in used),
         left_out=tuple(left_out),
     )
@@ -178,7 +184,7 @@ def _guess_truth(raw: RawTable, free: Sequence[str], task: TaskName | None) -> s
         return named[0]
     rows = thinned(np.arange(len(raw.frame)), N_JUDGED_ROWS)
     numbers = {name: _numbers(raw.frame[name].take(rows), _style(raw)) for name in plain}
-    plain = [name for name in plain if not _are_probabilities(numbers[name])] or plain
+    plain = [name for name in plain if not _are_probabilities(numbers[name])]
     if not plain:
         raise DataError(
             "No column looks like the truth. Add the true classes or numbers, or say which column has them."
@@ -227,12 +233,15 @@ def _models(raw: RawTable, truth: Target, candidates: Sequence[str], is_sure: bo
         elif n_classes > 2 and len(own) > 1 and all(_are_probabilities(numbers[name]) for name in columns):
             lacking = [label for code, label in enumerate(truth.classes) if code not in own]
             raise DataError(f"The model {quoted(model)} has no column for the class {listed(lacking)}.")
+    has_probabilities = any(map(_are_probabilities, numbers.values()))
     grouped = {column for own in models.values() for column in own}
     for name in [name for name in candidates if name not in grouped]:
         if n_classes > 2 and is_sure:
             raise DataError(_needs_a_column_for_each(truth, f"{quoted(name)} is not one of such a set."))
         is_like = _are_probabilities(numbers[name]) if n_classes else _follows(numbers[name], truth.y[places])
         is_named = names.names_a_prediction(name) and not np.isnan(numbers[name]).all()
+        if n_classes and has_probabilities and np.isin(numbers[name], (0, 1)).all():
+            is_named = False  # a model's labels, beside its probabilities
         if n_classes <= 2 and (is_sure or is_like or is_named):
             models[name] = (name,)
     if not models and n_classes > 2:
@@ -241,6 +250,16 @@ def _models(raw: RawTable, truth: Target, candidates: Sequence[str], is_sure: bo
         what = "probabilities" if n_classes else "predictions"
         raise DataError(f"No column looks like {what} of {quoted(truth.name)}. Say which columns hold the models.")
     return dict(sorted(models.items(), key=lambda item: candidates.index(item[1][0])))
+
+
+def _refuse_labels(raw: RawTable, truth: Target, models: dict[str, tuple[str, ...]]) -> None:
+    """Predictions that only ever take the truth's few values are classes, which cannot be averaged as numbers."""
+    values = np.unique(truth.y)
+    if len(values) <= MAX_NUMBERS_AS_CLASSES and all(np.isin(numbers_in(raw, name), values).all() for name in models):
+        raise DataError(
+            f"The models seem to predict the classes of {quoted(truth.name)}. Give a column of probabilities for each "
+            "model and class or, if these are amounts, choose the task regression."
+        )
 
 
 def _needs_a_column_for_each(truth: Target, finding: str) -> str:

@@ -11,6 +11,7 @@ from stackviz.errors import StackvizError
 from stackviz.session import Session
 from stackviz.session.imports import Draft, Imports
 from stackviz.study.imported import Corrections, Layout
+from stackviz.study.imported.checks import doubts_of
 from stackviz.study.imported.layout import recognise
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
@@ -148,7 +149,7 @@ def _controls(imports: Imports, table: RawTable, layout: Layout | None, correcti
 
 
 def _answer(session: Session) -> None:
-    for note in session.data.alarms:
+    for note in doubts_of(session.stored):
         st.warning(render.literal(note), icon=":material/warning:")
     choice.show(session)
     st.page_link(st.session_state.pages["experiment"], label="See the scores and charts", icon=":material/science:")

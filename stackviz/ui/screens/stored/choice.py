@@ -39,6 +39,21 @@ def _offer(session: Session, found: Search, title: str, stack: Stack, is_smalles
     metric = found.metric
     score, low, high = map(metric.show, found.smallest_interval if is_smallest else found.interval)
     st.markdown(f"**{title}**  \n{render.literal(stack.describe(session.data.task))}")
+    if session.stored.has_test:
+        study = session.stored_study
+        key = ("test score", session.source, metric.key, study.result.positive, str(stack))
+        if tested := on_request(
+            session,
+            key,
+            f"Score {stack}",
+            lambda job: study.run(stack, job.progress).interval(rows="test"),
+            unasked=True,
+        ):
+            st.markdown(
+                "On the test rows it scores **{}** {name} ({} to {}).".format(
+                    *map(metric.show, tested), name=metric.name
+                )
+            )
     st.caption(f"Choosing like this scores {score} {metric.name} ({low} to {high}) in cross-validation, not nested.")
     is_in_use = stack == session.stack
     st.button(
