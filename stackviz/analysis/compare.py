@@ -17,6 +17,7 @@ from stackviz.analysis.verdict import Outcome, margin_of, outcome_of
 from stackviz.data.notes import joined
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Learner
+from stackviz.learners.stored import is_stored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +54,19 @@ class Comparison:
         return outcome_of(self._tabled_gain(name), margin)
 
     def sentence(self, name: str) -> str:
-        """How this result does against the reference, in words."""
+        """How this result does against the reference, in words. For imported predictions, test rows come first."""
+        sentence = self._cross_validated(name)
+        if not (self.paired(name) and any(result.is_imported for result in self._pair(name))):
+            return sentence
+        sentence = f"In cross-validation, which is not nested: {sentence}"
+        one, reference = self._pair(name)
+        if not one.has_test:
+            return sentence
+        (gain,) = one.scorer("test").gains([one.outputs(STACK, "test")], reference.outputs(STACK, "test"))
+        value, low, high = (self.metric.number(number, signed=True) for number in gain)
+        return f"On the test rows “{name}” gains {value} ({low} to {high}) over “{self.reference}”. {sentence}"
+
+    def _cross_validated(self, name: str) -> str:
         one = f"“{name}”"
         other = f"“{self.reference}”"
         metric = self.metric
@@ -227,7 +240,7 @@ def _in_words(value: Any) -> str:
 
 
 def _tuning(learner: Learner) -> str:
-    settings = dict(learner.settings)
+    settings = {} if is_stored(learner) else dict(learner.settings)
     if learner.columns is not None:
         settings["columns"] = list(learner.columns)
     return ", ".join(f"{name}={value}" for name, value in settings.items())

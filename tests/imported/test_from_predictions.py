@@ -79,7 +79,9 @@ def test_every_view_works_without_an_estimator(task):
     assert list(result.segments("region").rows) == [150, 150]
     assert result.drop_one().loss[NEEDED].min() > result.drop_one().loss[IDLE].max()
     fewer = study.run(study.stack(NEEDED, meta="greedy"))
-    assert len(sv.compare({"all": result, "fewer": fewer}).table) == 2
+    on_test = result.metric.sign * (fewer.interval(rows="test").value - result.interval(rows="test").value)
+    sentence = sv.compare({"all": result, "fewer": fewer}).sentence("fewer")
+    assert sentence.startswith(f"On the test rows “fewer” gains {result.metric.number(on_test, signed=True)} (")
     swept = study.sweep(meta=["pool", "mean", "vote"])
     assert swept.table.score[1] == study.run(study.stack(meta="mean")).interval().value
     sv.plot.sweep(swept)

@@ -153,3 +153,9 @@ def test_what_cannot_be_predictions_with_a_truth_is_not_guessed_at():
 def test_the_truth_and_folds_are_no_models_of_the_table_that_they_come_from():
     table = five_models()[0].drop(columns="id")
     assert sv.from_predictions(table, table.target, table.fold).learners == MODELS
+
+
+def test_a_file_of_logits_is_refused_and_not_taken_for_a_feature():
+    table, _ = five_models()
+    with pytest.raises(sv.DataError, match="'svm' has numbers outside 0 to 1"):
+        sv.from_predictions(file_for_each(table.assign(svm=np.log(table.svm / (1 - table.svm)))))

@@ -10,7 +10,7 @@ from stackviz.data import RawTable
 from stackviz.data.notes import count, listed, quoted
 from stackviz.errors import DataError
 from stackviz.study.imported import names
-from stackviz.study.imported.layout import TEST_MARK, Corrections, numbers_in
+from stackviz.study.imported.layout import TEST_MARK, Corrections, JoinedTable, numbers_in
 
 
 def joined(files: Sequence[RawTable], corrections: Corrections) -> tuple[RawTable, Corrections]:
@@ -38,7 +38,8 @@ def joined(files: Sequence[RawTable], corrections: Corrections) -> tuple[RawTabl
         corrections = corrections.but(test=TEST_MARK)
         notes.append(f"The test rows are those of {listed([file.name for file in testing])}.")
     name = training[0].name if len(training) == 1 else f"Predictions in {len(files)} files"
-    return RawTable(name, frame, training[0].reading, tuple(notes)), corrections
+    from_models = tuple(column for column in frame if column in [names.model_of_file(file.name) for file in training])
+    return JoinedTable(name, frame, training[0].reading, tuple(notes), from_models=from_models), corrections
 
 
 def _identifier(files: Sequence[RawTable], corrections: Corrections) -> str | None:

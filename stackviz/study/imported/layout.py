@@ -97,6 +97,13 @@ class Layout:
         return sentences
 
 
+@dataclass(frozen=True, eq=False)
+class JoinedTable(RawTable):
+    """Several files as one table. `from_models` are the columns that are a model's only because of their file."""
+
+    from_models: tuple[str, ...] = ()
+
+
 def numbers_in(raw: RawTable, column: str) -> Floats:
     """A column as numbers, with NaN for whatever is none."""
     return _numbers(raw.frame[column], _style(raw))
@@ -129,9 +136,7 @@ def recognise(raw: RawTable, corrections: Corrections) -> Layout:
     test = claim(corrections.test, lambda name: names.names_a_test_mark(name) and frame[name].nunique() <= 3)
     identifier = claim(corrections.identifier, lambda name: names.names_a_row(name) and _names_rows(frame[name]))
     is_export = fold is not None and list(frame.columns[-2:-1]) == [fold] and any(map(_is_of_stack, frame.columns))
-    weight = corrections.weight or claim(
-        None, lambda name: is_export and name == WEIGHT and WEIGHT == frame.columns[-3]
-    )
+    weight = claim(corrections.weight, lambda name: is_export and name == WEIGHT)
     target = corrections.target or (frame.columns[-1] if is_export else _guess_truth(raw, free, corrections.task))
     left_out = [name for name in free if is_export and _is_of_stack(name)]
     free = [name for name in free if name != target and name not in left_out]
@@ -233,13 +238,14 @@ def _models(raw: RawTable, truth: Target, candidates: Sequence[str], is_sure: bo
         elif n_classes > 2 and len(own) > 1 and all(_are_probabilities(numbers[name]) for name in columns):
             lacking = [label for code, label in enumerate(truth.classes) if code not in own]
             raise DataError(f"The model {quoted(model)} has no column for the class {listed(lacking)}.")
+    from_models = raw.from_models if isinstance(raw, JoinedTable) else ()
     has_probabilities = any(map(_are_probabilities, numbers.values()))
     grouped = {column for own in models.values() for column in own}
     for name in [name for name in candidates if name not in grouped]:
         if n_classes > 2 and is_sure:
             raise DataError(_needs_a_column_for_each(truth, f"{quoted(name)} is not one of such a set."))
         is_like = _are_probabilities(numbers[name]) if n_classes else _follows(numbers[name], truth.y[places])
-        is_named = names.names_a_prediction(name) and not np.isnan(numbers[name]).all()
+        is_named = (names.names_a_prediction(name) or name in from_models) and not np.isnan(numbers[name]).all()
         if n_classes and has_probabilities and np.isin(numbers[name], (0, 1)).all():
             is_named = False  # a model's labels, beside its probabilities
         if n_classes <= 2 and (is_sure or is_like or is_named):
