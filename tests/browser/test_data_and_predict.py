@@ -145,7 +145,7 @@ def test_from_a_table_of_prices_to_a_comparison_and_predictions(server, page):
     dashboard.choose("Metric", "MAE")
     errors = [(one.predictions() - table.price)[study.fold_ids >= 0].abs().mean() for one in (pooled, averaged)]
     dashboard.sees("Gain (MAE)")
-    page.locator("[class*=st-key-download-compared-gains]").get_by_role("button").first.click()
+    page.locator("[class*=st-key-download-chart-compared-gains]").get_by_role("button").first.click()
     gains = pd.read_csv(dashboard.download("CSV"), index_col=0).gain
     assert gains.index[-1].endswith("with Decision tree, Plain average, 3 folds")
     assert gains.iloc[-1] == pytest.approx(errors[0] - errors[1])

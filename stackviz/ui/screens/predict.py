@@ -52,7 +52,10 @@ def show(session: Session) -> None:
     if model is None:
         return
     if file:
-        _answers(session, model, file)
+        try:
+            _answers(session, model, file)
+        except StackvizError as error:  # the model can still be taken away
+            st.error(render.literal(error), icon=":material/error:")
     with st.container(border=True):
         _take_away(session, model)
 
