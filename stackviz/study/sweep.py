@@ -98,8 +98,8 @@ class Sweep:
             lead = f"The best {self.metric.name} is {show(by_seed.loc[best].mean())}, with “{best}”. {gap}"
         score, low, high = map(show, self.picked.score)
         return (
-            f"On rows that it never saw, picking like this scores {score} {self.metric.name} ({low} to {high}). "
-            f"The winner's own score is optimistic. {lead}"
+            f"Expect {score} {self.metric.name} ({low} to {high}) of the best of these: that is the score of picking "
+            f"inside each fold. The scores that follow can be optimistic. {lead}"
         )
 
     def _over_seeds(self, by_seed: pd.DataFrame, best: str, second: str) -> str:

@@ -55,9 +55,7 @@ def test_a_cell_of_a_sweep_opens_as_an_experiment(server, page):
     namespace = {}
     exec(dashboard.download("sweep.py").read_text(), namespace)
     expect(page.locator(".st-key-conclusion")).to_have_text(str(namespace["sweep"]))
-    assert str(namespace["sweep"]).startswith(
-        f"On rows that it never saw, picking like this scores {namespace['sweep'].score:.1%}"
-    )
+    assert str(namespace["sweep"]).startswith(f"Expect {namespace['sweep'].score:.1%}")
     dashboard.click_chart("Accuracy by setting", 1, 1)
     expect(dashboard.box("choose one")).to_have_value(f"Meta learner: {title}; Meta learner input: labels")
     dashboard.press("Open as an experiment")

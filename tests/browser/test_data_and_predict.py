@@ -56,10 +56,14 @@ def add_mark(dashboard, label, mark):
 
 def test_labels_gaps_and_the_positive_class_are_corrected_and_a_lost_column_blocks_nothing(server, page):
     table = customers(120).fillna({"age": -999})
-    table.loc[:9, "churn"] = "pending"
+    table.loc[:9, "churn"] = ["pending"] * 5 + ["?"] * 5
     dashboard = Dashboard(page, saved(server, as_upload(table, "marks.csv"), TWO)[1])
     dashboard.go("Data")
+    dashboard.sees("115 usable rows")
+    add_mark(dashboard, "Marks for no label", "(only a blank)")
+    dashboard.sees("120 usable rows")
     add_mark(dashboard, "Marks for no label", "pending")
+    add_mark(dashboard, "Marks for no label", "?")
     dashboard.sees("110 usable rows")
     add_mark(dashboard, "Marks for a gap", "-999")
     dashboard.choose("Positive class", "no")
@@ -73,7 +77,7 @@ def test_labels_gaps_and_the_positive_class_are_corrected_and_a_lost_column_bloc
     dashboard.sees("The table has no 'spend' and 'age'")
     dashboard.sees("usable rows")
     dashboard.press("Undo my corrections")
-    dashboard.sees("120 usable rows")
+    dashboard.sees("115 usable rows")
 
 
 def test_new_rows_are_corrected_counted_and_kept_and_only_unseen_ones_are_scored(server, page):

@@ -35,7 +35,7 @@ def test_on_noise_a_sweep_leads_with_chance_while_its_best_cell_is_optimistic():
         swept = study.sweep(sv.Stack(TREES[:1], "mean"), tree__random_state=range(10))
         best = swept.results[swept.table.score.argmax()]
         figures.append([swept.table.score.max(), swept.score, best.verdict.score])
-        assert f"picking like this scores {swept.score:.1%}" in str(swept)
+        assert str(swept).startswith(f"Expect {swept.score:.1%}")
     top, *honest = np.mean(figures, axis=0)
     assert top > 0.5 + NOISE
     assert honest == pytest.approx([0.5, 0.5], abs=NOISE)

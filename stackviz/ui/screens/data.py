@@ -23,6 +23,7 @@ from stackviz.ui.controls import guarded, mirror
 MAX_LISTED = 500  # columns in the overview
 MAX_OFFERED = 200  # spellings in a box
 MAX_COUNTED = 20_000  # rows behind them
+ONLY_BLANK = "(only a blank)"
 N_PREVIEWED = 200  # rows
 
 
@@ -50,7 +51,7 @@ def show(session: Session) -> None:
         with left:
             _target(session, data, frame)
             with _section("The rows"), st.container(horizontal=True):
-                row_columns.show(session, "data", width=190)
+                row_columns.show(session, "data", width=176)
         if data:
             with right:
                 render.chart(plot.target(data), "target distribution")
@@ -95,13 +96,17 @@ def _corrections(session: Session) -> None:
 
 def _box(label: str, value: Any, change: Callable[[Any], object], options: Sequence[Any], **more: Any) -> None:
     value = value if value in options else None
-    mirror(st.selectbox, label, value, change, f"data {label}", options=options, width=190, **more)
+    mirror(st.selectbox, label, value, change, f"data {label}", options=options, width=176, **more)
 
 
 def _target(session: Session, data: Dataset | None, frame: pd.DataFrame) -> None:
     """These work without `data` too, since one of them may be what makes the table unusable."""
     options = session.setup.options
     name = data.target if data else options.target
+
+    def mark_no_label(marks: list[str]) -> None:
+        session.edit_options(no_label=[mark for mark in marks if mark != ONLY_BLANK] if marks else None)
+
     with _section("The target"), st.container(horizontal=True):
         _box(
             "Task",
@@ -122,18 +127,17 @@ def _target(session: Session, data: Dataset | None, frame: pd.DataFrame) -> None
             )
         _marks(
             "Marks for no label",
-            options.no_label or (),
-            lambda marks: session.edit_options(no_label=marks or None),
-            frame.get(name),
+            [ONLY_BLANK] if options.no_label == () else options.no_label or (),
+            mark_no_label,
+            [ONLY_BLANK, *(_commonest(frame[name]) if name in frame else ())],
             help="Rows with these in the target are left out. Your list replaces the guess. A blank is never a label.",
         )
 
 
 def _marks(
-    label: str, marks: Sequence[str], change: Callable[[Any], object], cells: pd.Series | None, help: str
+    label: str, marks: Sequence[str], change: Callable[[Any], object], offered: Sequence[str], help: str
 ) -> None:
-    """A list of spellings, picked from a column's cells or typed."""
-    offered = [] if cells is None else _commonest(cells)
+    """A list of spellings, picked from those on offer or typed."""
     mirror(
         st.multiselect,
         label,
@@ -144,7 +148,7 @@ def _marks(
         accept_new_options=True,
         placeholder="The usual ones",
         help=help,
-        width=190,
+        width=176,
     )
 
 
@@ -202,7 +206,7 @@ def _column_controls(session: Session, name: str, column: Column | None, cells: 
     if column:
         st.caption(render.literal(_how_read(column)))
     about = "What else stands for a missing value in this column, such as -999. New rows are read the same way."
-    _marks("Marks for a gap", options.gaps.get(name, ()), mark_gaps, cells, help=about)
+    _marks("Marks for a gap", options.gaps.get(name, ()), mark_gaps, _commonest(cells), help=about)
 
 
 def _how_read(column: Column) -> str:

@@ -178,6 +178,8 @@ def _submission(model: StackModel, file: File) -> Scored:
         probability = st.toggle("Probabilities in place of classes", key="submit probability", persist_state="session")
     if identifier is None:
         raise DataError("No column looks like an identifier. Choose the one that names each row in the Identifier box.")
+    if not file.rows.frame[identifier].is_unique:
+        st.markdown(":orange[:material/warning:] Some rows share a value of this identifier.", width="content")
     predict = partial(model.submission, file.raw, identifier, probability, **_corrections(file.attachment))
     return _remembered((model, file.rows, identifier, probability), predict)
 

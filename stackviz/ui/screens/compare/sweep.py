@@ -75,7 +75,7 @@ def _choose_axes(session: Session) -> dict[str, list[Any]]:
                 every, usual = offered[axis]
                 title = partial(value_title, axis, stack=stack, task=task)
                 key = f"values of {axis} for {task}"
-                axes[axis] = st.multiselect("Values", every, usual, title, key=key, persist_state="session")
+                axes[axis] = st.multiselect("Values", every, usual, title, key=key, wrap=True, persist_state="session")
     return axes
 
 
