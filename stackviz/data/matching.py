@@ -90,7 +90,15 @@ def _by_position(schema: Schema, frame: pd.DataFrame) -> dict[str, int]:
             f"The new rows have no names, and their columns could line up in two ways: without the target "
             f"{quoted(schema.target)}, or without {listed(aside)}. Add a row that names the columns."
         )
-    return {name: at for at, name in enumerate(possible[0])}
+    (layout,) = possible
+    without_target = [name for name in layout if name != schema.target]
+    may_be_shifted = layout[-1] == schema.target and not _could_be(schema, without_target, frame)
+    if may_be_shifted and _could_be(schema, without_target, frame.iloc[:, 1:]):
+        raise DataError(
+            "The new rows have no names, and their columns could line up in two ways: with the target "
+            f"{quoted(schema.target)} last, or with an extra column first. Add a row that names the columns."
+        )
+    return {name: at for at, name in enumerate(layout)}
 
 
 def _could_be(schema: Schema, layout: Sequence[str], frame: pd.DataFrame) -> bool:

@@ -81,7 +81,8 @@ class Schema(BaseModel):
     def expected(self) -> Expected:
         """What guides `read` through a file of new rows."""
         levels = frozenset(map(str, self.classes)).union(*(column.categories for column in self.features))
-        return Expected(tuple(column.name for column in self.columns), self.reading, levels)
+        usual = {column.name: column.usual or frozenset(column.categories) for column in self.features}
+        return Expected(tuple(column.name for column in self.columns), self.reading, levels, usual)
 
     def column(self, name: str) -> Column:
         """The column of this name."""

@@ -9,6 +9,7 @@ from stackviz.arrays import Ints, digest
 from stackviz.data import Dataset
 from stackviz.data.notes import count
 from stackviz.engine.design import Copies
+from stackviz.engine.near_copies import near_copy_sets
 from stackviz.engine.splits import renumbered
 
 MAX_EXCESS = 2  # times as many equal pairs as chance gives, beyond which they are copies
@@ -21,7 +22,9 @@ def find_units(data: Dataset, copies: Copies) -> tuple[Ints, list[str]]:
     """Each row's unit, numbered from 0, and notes on the equal rows found."""
     sets, notes = _copy_sets(data.features, copies)
     if data.groups is None:
-        return sets, notes
+        if copies == "apart" or data.times is not None:
+            return sets, notes
+        return _with_near_copies(data.features, sets, notes)
     groups = renumbered(data.groups)
     n_rows = len(sets)
     links = coo_array((np.ones(n_rows), (groups, sets + n_rows)), shape=(2 * n_rows, 2 * n_rows))
@@ -30,6 +33,15 @@ def find_units(data: Dataset, copies: Copies) -> tuple[Ints, list[str]]:
     if np.bincount(joined).max() > MAX_GROWTH * np.bincount(groups).max():
         return groups, ["Equal rows occur across many groups, so splits follow the groups alone."]
     return joined, notes
+
+
+def _with_near_copies(features: pd.DataFrame, sets: Ints, notes: list[str]) -> tuple[Ints, list[str]]:
+    """The sets of exact copies, joined where they differ only by a little noise."""
+    near = near_copy_sets(features, np.unique(sets, return_index=True)[1])
+    if not (n_joined := len(near) - int(near.max()) - 1):
+        return sets, notes
+    note = f"The measurements of another row are all but repeated in {count(n_joined, 'row')}."
+    return renumbered(near[sets]), [*notes, f"{note} Such near copies stay on one side of every split."]
 
 
 def _copy_sets(features: pd.DataFrame, copies: Copies) -> tuple[Ints, list[str]]:

@@ -129,6 +129,7 @@ def make_folds(data: Dataset, design: Design, is_test: Bools | None) -> tuple[Fo
     Args:
         is_test: The rows of a separate test table, which take the place of a drawn test set.
     """
+    design, changes = _suited_to_guessed_time(data, design)
     if design.folds == "loo" and (design.blend or data.times is not None):
         raise SettingError(
             "Leave one out goes with neither blending nor time order. Give a number of folds, or turn those off."
@@ -143,6 +144,8 @@ def make_folds(data: Dataset, design: Design, is_test: Bools | None) -> tuple[Fo
         groups = data.groups
         if times is None:
             ids = _drawn(data, units, n_folds, design, is_test)
+            if (n_drawn := int(ids.max()) + 1) < n_folds:
+                changes.append(f"There are {n_drawn} folds, not {n_folds}: one for each group outside the test set.")
         else:
             ids = _drawn_in_time_order(times, groups, n_folds, design, is_test)
             notes = []
@@ -152,7 +155,18 @@ def make_folds(data: Dataset, design: Design, is_test: Bools | None) -> tuple[Fo
     else:
         folds = TimeFolds(ids, units, data, design, times, groups, test_is_given=is_test is not None)
         notes.append(_time_note(ids, grouped=groups is not None))
-    return folds, [*notes, *_shortages(data, folds)]
+    return folds, [*changes, *notes, *_shortages(data, folds)]
+
+
+def _suited_to_guessed_time(data: Dataset, design: Design) -> tuple[Design, list[str]]:
+    """A guess is no reason to refuse a run, and leaving one out would train on each row's neighbours in time."""
+    if design.folds != "loo" or not data.notes_of("time"):
+        return design, []
+    note = (
+        f"Leave one out cannot keep time order, so there are {LEFT_OUT_FOLDS} folds. "
+        "To leave one out all the same, turn the split by time off."
+    )
+    return design.but(folds=LEFT_OUT_FOLDS), [note]
 
 
 def _followed(
@@ -190,6 +204,8 @@ def _drawn(data: Dataset, units: Ints, n_folds: int, design: Design, is_test: Bo
         raise SettingError(
             f"Leave one out takes up to {MAX_LEFT_OUT} training rows, and there are {train.sum():,}. Use 10 folds."
         )
+    if data.notes_of("group"):  # a guess is no reason to refuse a run
+        n_folds = min(n_folds, max(2, len(np.unique(units[train]))))
     ids = np.full(len(units), TEST)
     ids[train] = splits.stratified_folds(units[train], _strata(data, train), n_folds, rng)
     return ids

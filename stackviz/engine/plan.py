@@ -126,8 +126,11 @@ class Plan:
 def make_plan(data: Dataset, design: Design) -> Plan:
     """Split the rows as the design says, and list the fits that nested cross-validation needs."""
     folds, notes = make_folds(data, design, data.is_test)
+    train, test = folds.final()
     if data.is_test is not None:
         notes += _overlaps(folds)
+        if data.groups is None:
+            test = test & ~np.isin(folds.units, folds.units[train])  # copies of training rows
     to_predict: dict[bytes, Bools] = {}  # by training rows
     places: dict[bytes, int] = {}
 
@@ -142,12 +145,12 @@ def make_plan(data: Dataset, design: Design) -> Plan:
         return OuterFold(inner, place_of(train, scored), np.flatnonzero(scored))
 
     outer = tuple(outer_fold(train, held) for train, held in folds.outer())
-    train, test = folds.final()
     final = outer_fold(train, test)
     replayed = thinned(np.flatnonzero(train), MAX_REPLAYED)
     to_predict[packed(train)][replayed] = True
     fits = tuple(RowSet(train, packed(predict)) for train, predict in to_predict.items())
-    return Plan(fits, outer, final, replayed, folds.ids, folds.units, tuple(notes))
+    fold_ids = np.where((folds.ids == TEST) & ~test, UNSCORED, folds.ids)
+    return Plan(fits, outer, final, replayed, fold_ids, folds.units, tuple(notes))
 
 
 def inner_splits(data: Dataset, design: Design, with_test: bool) -> list[tuple[Ints, Ints]]:
@@ -179,17 +182,15 @@ def _overlaps(folds: Folds) -> list[str]:
     """Notes on test rows that are not new to the training rows. Only a separate test table can have any."""
     train, test = folds.final()
     notes = []
-    units = folds.units
-    if isinstance(folds, TimeFolds):
-        if n_early := int((folds.times[test] <= folds.times[train].max()).sum()):
-            notes.append(
-                f"The test table is not all later than the training rows ({count(n_early, 'row')}), "
-                "so the test score can be optimistic. The cross-validated score is not affected."
-            )
-        if folds.groups is None:
-            return notes
-        units = folds.groups
-    if n_known := int(np.isin(units[test], units[train]).sum()):
+    if isinstance(folds, TimeFolds) and (n_early := int((folds.times[test] <= folds.times[train].max()).sum())):
+        notes.append(
+            f"The test table is not all later than the training rows ({count(n_early, 'row')}), "
+            "so the test score can be optimistic. The cross-validated score is not affected."
+        )
+    n_known = int(np.isin(folds.units[test], folds.units[train]).sum())
+    if n_known and folds.data.groups is None:
+        notes.append(f"The test score leaves out {count(n_known, 'row')} that the training table has too.")
+    elif n_known:
         notes.append(
             f"The test table shares groups or copies with the training rows ({count(n_known, 'row')}), "
             "so the test score can be optimistic. The cross-validated score is not affected."

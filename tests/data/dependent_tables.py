@@ -95,6 +95,22 @@ def _few_sensors(rng, task):
     return table(X, target(signal, task), sensor=sensor, day=pd.date_range("2020-01-01", periods=100)[day])
 
 
+def _heavy_user(rng, task):
+    who = np.concatenate([np.zeros(200, dtype=int), rng.integers(1, 40, 400)])
+    X = rng.normal(size=(40, 5))[who] + 0.3 * rng.normal(size=(600, 5))
+    return table(X, target(rng.normal(size=40)[who], task), user_id=who)
+
+
+def _six_subjects(rng, task):
+    who = np.repeat(np.arange(6), 100)
+    X = 2 * rng.normal(size=(6, 5))[who] + 0.3 * rng.normal(size=(600, 5))
+    return table(X, target(np.array([1, -1, -1, 1, -1, 1])[who] + 0.3 * rng.normal(size=600), task), subject=who)
+
+
+def _some_unknown(who):
+    return [None if row % 10 < 3 else f"P{number}" for row, number in enumerate(who)]
+
+
 def _age_decides(rng, task):
     age = rng.integers(18, 80, size=900)
     return table(rng.normal(size=(900, 3)), target(age - 50.5, task), v=age)
@@ -130,6 +146,12 @@ CASES = {
     "unnamed, three visits": (_shuffled(_people("k", n_people=250, n_visits=3, blur=0.15)), "k", None),
     "unnamed, long table": (_shuffled(_people("k", n_people=5000, n_visits=4)), "k", None),
     "visits with a date each": (_visits_with_birth_dates, "patient", None),
+    "one heavy user": (_heavy_user, "user_id", None),
+    "six subjects": (_six_subjects, "subject", None),
+    "many patients unknown": (_people("patient", _some_unknown), "patient", None),
+    "unix time, unnamed": (_days("created", lambda days: days.as_unit("ms").astype("int64")), None, "created"),
+    "weeks": (_days("period", lambda days: days.strftime("%G-W%V")), None, "period"),
+    "named zones": (_days("sent", lambda days: days.strftime("%Y-%m-%d 10:00 EST")), None, "sent"),
     "spells": (_days("day"), None, "day"),
     "spells, shuffled": (_shuffled(_days("when")), None, "when"),
     "short spells": (_days("day", length=4), None, "day"),

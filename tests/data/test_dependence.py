@@ -96,3 +96,24 @@ def test_a_column_that_names_the_classes_is_a_possible_leak_and_no_group():
     data = sv.load(table.assign(code=[f"c{one}" for one in kind], kind=kind), "kind")
     assert data.schema.group is None
     assert data.alarms[0].columns == ("code",)
+
+
+def test_leave_one_out_gives_way_to_a_guessed_time_but_not_to_a_chosen_one():
+    frame = case("spells")[:300]
+    study = sv.Study(sv.load(frame, target="target"), folds="loo", n_jobs=1)
+    assert study.fold_ids.equals(study.but(folds=5).fold_ids)
+    assert "turn the split by time off" in study.plan.notes[0]
+    with pytest.raises(sv.SettingError, match="Leave one out"):
+        _ = sv.Study(sv.load(frame, target="target", time="day"), folds="loo").plan
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_few_guessed_groups_give_fewer_folds(task):
+    frame = case("six subjects", task)
+    study = sv.Study(sv.load(frame, target="target"), folds=10, n_jobs=1)
+    assert study.fold_ids.groupby(frame.subject).nunique().max() == 1
+    assert (frame.subject.groupby(study.fold_ids).nunique().drop(-1) == 1).all()
+    assert "not 10" in study.plan.notes[0]
+    stack = sv.Stack(["knn", "tree"])
+    assert np.isfinite(study.run(stack).verdict.score)
+    assert len(study.fit(stack).predict(frame)) == 600

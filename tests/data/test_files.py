@@ -196,9 +196,17 @@ def test_r_row_names():
     assert roles(data) == {"column_1": "ignored", "size": "number", "colour": "category", "kind": "target"}
 
 
-def test_a_header_may_leave_the_classes_in_front_unnamed():
-    data = load_text(text("width,height", *(f"{'ab'[at % 2]},{at}.5,{at}.25" for at in range(12))))
-    assert (data.target, data.features.iloc[1].to_dict()) == ("column_1", {"width": 1.5, "height": 1.25})
+def test_a_header_of_many_measurements_may_leave_the_classes_in_front_unnamed():
+    header = ",".join(f"band{band}" for band in range(10))
+    rows = [",".join(["ab"[at % 2], *(f"{at}.{band}5" for band in range(10))]) for at in range(12)]
+    data = load_text(text(header, *rows))
+    assert (data.target, data.features.band0[1], data.features.band9[1]) == ("column_1", 1.05, 1.95)
+
+
+def test_a_category_in_front_of_a_few_measurements_is_no_row_name():
+    data = load_text(text("plan,width", *(f"{'ab'[at % 2]},{at}.5,{at}.25" for at in range(12))))
+    assert data.frame.iloc[1].to_dict() == {"plan": "b", "width": 1.5, "column_3": 1.25}
+    assert any("one name short" in note for note in data.notes)
 
 
 def test_doubled_tabs_in_a_first_row_of_data():

@@ -22,11 +22,14 @@ from stackviz.data.schema import Column, Schema
 
 MIN_ROWS = 40
 MIN_GROUPS = 8  # enough for five folds and a test set
+MIN_ENTITIES = 5  # will do, with fewer folds, where name and shape both say that they are entities
 MANY_GROUPS = 20  # enough to split by time as well, or to trust a name alone
 MIN_DATES = 10
 MIN_TICKS = 20  # different times, where they are plain numbers
 MAX_GROUP_SHARE = 0.25
 MAX_MISSING = 0.2
+MAX_NAMED_SHARE = 0.5  # in place of both, for a column named like an entity
+UNIX_TIMES = (6e8, 2.2e9)  # in seconds: 1989 to 2039
 NEAR_COPIES = 0.7  # the likeness of features from which even a measurement marks a group
 MAX_NAMES = 500  # columns whose names are read
 MAX_GLIMPSED = 40  # columns whose shape is looked at
@@ -109,7 +112,9 @@ def _group_by_name(table: _Table, columns: list[Column]) -> Column | None:
         groups = candidates[column]
         gain, recognised = _check_group(table, column, groups)
         is_numbered_entity = _names_an_entity(column) and _is_coded(table, column)
-        if gain and (groups.max() + 1 >= MANY_GROUPS or recognised >= MIN_RECOGNISED or is_numbered_entity):
+        signs = (recognised >= MIN_RECOGNISED, is_numbered_entity)
+        n_groups = groups.max() + 1
+        if gain and (n_groups >= MANY_GROUPS or all(signs) or (n_groups >= MIN_GROUPS and any(signs))):
             return column
     return None
 
@@ -154,7 +159,8 @@ def _is_chosen(data: Dataset, column: Column) -> bool:
 def _may_be_group(data: Dataset, column: Column) -> bool:
     if column.role not in ("number", "category", "ignored") or column.name == data.schema.time:
         return False
-    if column.kind == "date" or column.missing > MAX_MISSING * len(data):
+    max_missing = MAX_NAMED_SHARE if _names_an_entity(column) else MAX_MISSING
+    if column.kind == "date" or column.missing > max_missing * len(data):
         return False
     is_chosen_feature = data.options.roles.get(column.name) in FEATURE_ROLES
     return not is_chosen_feature and not split_names.names_an_attribute(column.name)
@@ -186,8 +192,10 @@ def _group_codes(table: _Table, column: Column, min_repeated: float = 0.2) -> In
     codes, values = pd.factorize(table.values(column))
     is_missing = codes < 0
     sizes = np.bincount(codes[~is_missing])
-    min_groups = MANY_GROUPS if table.data.schema.time else MIN_GROUPS
-    if len(values) < min_groups or sizes.max() > MAX_GROUP_SHARE * len(codes):
+    is_entity = _names_an_entity(column)
+    min_groups = MIN_ENTITIES if is_entity else MIN_GROUPS
+    max_share = MAX_NAMED_SHARE if is_entity else MAX_GROUP_SHARE
+    if len(values) < (MANY_GROUPS if table.data.schema.time else min_groups) or sizes.max() > max_share * len(codes):
         return None
     if sizes[sizes > 1].sum() < min_repeated * len(codes):
         return None
@@ -243,7 +251,15 @@ def _may_be_time(data: Dataset, column: Column) -> bool:
         return False
     if column.kind == "date":
         return not split_names.names_a_birth_date(column.name)
-    return column.kind == "number" and split_names.names_a_clock(column.name)
+    return column.kind == "number" and (split_names.names_a_clock(column.name) or _holds_unix_times(column))
+
+
+def _holds_unix_times(column: Column) -> bool:
+    """In seconds or a thousandth, millionth or billionth of one."""
+    if column.usual is None or split_names.names_a_birth_date(column.name):
+        return False
+    low, high = column.usual
+    return any(UNIX_TIMES[0] < low / ticks and high / ticks < UNIX_TIMES[1] for ticks in (1, 1e3, 1e6, 1e9))
 
 
 def _check_time(table: _Table, column: Column, groups: Ints | None) -> float:

@@ -26,6 +26,7 @@ _ONLY_TOTAL = rf"(?i)^\s*{_TOTAL_WORD}(?: ?[:(].{{0,12}}| all| général| \d+(?:
 _STARTS_A_VALUE = re.compile(r"(?i)[-+.($€£¥<>~ ]*\d|(?:true|false)$")
 _EDGE_ROWS = 30
 _EDGE_COLUMNS = 60
+_LABEL_COLUMNS = 3  # at the left, where the word of a row of totals usually stands
 _UNIT_ROWS = 2  # survey tools put both the question and its code below each name
 _UNITS = "of units, questions or rules below the header"
 
@@ -74,17 +75,7 @@ def stray_new_rows(columns: Mapping[str, pa.Array], trained: Mapping[str, Column
     first_rows = _rows([columns[name] for name in judged], 0, min(_UNIT_ROWS, n_rows - 1))
     top = [dict(zip(judged, row, strict=True)) for row in first_rows]
     strays.add([at for at, row in enumerate(top) if _is_new_units(row, trained)], _UNITS)
-    totals = []
-    is_first = np.ones(n_rows, dtype=bool)
-    for name, cells in list(columns.items())[:3]:
-        for at in np.flatnonzero(is_first & matches(cells, _ONLY_TOTAL)).tolist():
-            word, *rest = filter(None, _rows(strays.edge, at, 1)[0])
-            if not _is_a_value(word, trained.get(name)) and all(map(looks_like_number, set(rest) - NOT_MEASURED)):
-                totals.append(at)
-        is_first &= is_blank(cells)
-        if not is_first.any():
-            break
-    strays.add(totals, "of totals")
+    strays.add(_new_totals(columns, trained, strays.edge), "of totals")
 
     remarks = []
     for at in reversed(range(n_rows) if len(columns) > 2 else ()):
@@ -96,6 +87,23 @@ def stray_new_rows(columns: Mapping[str, pa.Array], trained: Mapping[str, Column
             break
     strays.add(remarks, "of remarks below the table")
     return strays.found, strays.notes
+
+
+def _new_totals(columns: Mapping[str, pa.Array], trained: Mapping[str, Column], edge: list[pa.Array]) -> set[int]:
+    """The rows with a word such as Total that training did not have there, and otherwise only numbers."""
+    totals = set()
+    for place, (name, cells) in enumerate(list(columns.items())[: _EDGE_COLUMNS - 1]):
+        column = trained.get(name)
+        # Further right, the word stands in for a category. In an unknown column it may be a value, such as a tariff.
+        if place >= _LABEL_COLUMNS and (column is None or column.role != "category"):
+            continue
+        for at in np.flatnonzero(matches(cells, _ONLY_TOTAL)).tolist():
+            row = _rows(edge, at, 1)[0]
+            word = row.pop(place)
+            is_label = not any(row[:place]) or (column is not None and column.role == "category")
+            if is_label and not _is_a_value(word, column) and all(map(looks_like_number, set(row) - NOT_MEASURED)):
+                totals.add(at)
+    return totals
 
 
 def _is_new_units(row: Mapping[str, str], trained: Mapping[str, Column]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from string import ascii_letters
 
 import numpy as np
 import pandas as pd
@@ -20,15 +21,20 @@ UNIT = "datetime64[us]"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _YEAR = r"(?:\d{4}|\d{2})"
-_YEAR_FIRST = r"\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])"
+_YEAR_FIRST = r"\d{4}[-/.年]\d{1,2}[-/.月]\d{1,2}日?|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|\d{4}-W[0-5]\d"
 _YEAR_LAST = rf"\d{{1,2}}[-/]\d{{1,2}}[-/]{_YEAR}|\d{{1,2}}\. ?\d{{1,2}}\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
 _NAMED = (
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?:{_DAY}\.?[- /]?{_MONTH},?[- /]?{_YEAR}|{_MONTH}[- ]{_DAY},?[- ]{_YEAR}|{_MONTH}[- ]\d{{4}})"
 )
-_CLOCK = r"(?P<clock>\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)(?: ?(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?))?"
+# Hours ahead of UTC. Names with several meanings, such as IST and BST, are left out; CST is the American one.
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+_ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_ZONE = rf"(?:utc|gmt)?[-+]\d\d(?::?\d\d)?|{'|'.join(_ZONES)}"
+_CLOCK = rf"(?P<clock>\d{{1,2}}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?)(?: ?(?P<zone>{_ZONE}))?"
 _PARTS = rf"(?i)^(?P<day>{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})?(?:(?:^|,? |t){_CLOCK})?$"
 _DATE = re.compile(_PARTS)
+_ISO_WEEK = r"(?i)^\d{4}-W"
 _SHORT_YEAR = re.compile(r"(?!\d{4}).*\D(\d\d)")
 _SPREADSHEET_EPOCH = 25_569  # the day count of 1970-01-01
 _LIKELY_DAY_COUNTS = (10_000, 73_000)  # 1927 to 2099
@@ -149,6 +155,8 @@ class WrittenDates:
         others = pc.if_else(self._year_is_last, None, self._days)
         others = pc.replace_substring_regex(others, r"[年月](\d+)日?", r"-\1").to_pylist()
         values = _moments(["1970-01-01" if day == "" else _with_century(day or "", last_year) for day in others])
+        if (is_week := matches(self._days, _ISO_WEEK)).any():
+            values[is_week] = _moments([f"{week}-1" for week in self._days.filter(is_week).to_pylist()], "%G-W%V-%u")
         by_day, by_month = self._both_ways(last_year)
         if notation.dayfirst is not None or notation.ambiguous:
             values[self._year_is_last] = by_day if notation.dayfirst else by_month
@@ -182,8 +190,12 @@ def _with_century(day: str, last_year: int) -> str:
 
 def _zone_name(written: str | None) -> str:
     """Gives "UTC", an offset such as "+02:00", or "" for no zone or an impossible one."""
-    if not written or written.isalpha():
-        return "UTC" if written else ""
+    if not written:
+        return ""
+    if written.isalpha():
+        ahead = _ZONES[written.lower()]
+        return f"{ahead:+03}:00" if ahead else "UTC"
+    written = written.lstrip(ascii_letters)
     hours, minutes = written[:3], written[3:].lstrip(":") or "00"
     return f"{hours}:{minutes}" if abs(int(hours)) < 24 and int(minutes) < 60 else ""
 

@@ -123,6 +123,8 @@ class WrittenNumbers:
         """Each cell's number, or NaN where it does not fit the notation."""
         powers, units = self._powers_and_units(notation.abbreviated)
         valid, digits = self._plain_digits(notation)
+        if notation.unit in ("m", "b"):  # among metres, 2M is more likely a slip than two million
+            valid &= (powers == 0)[self._codes]
         if notation.unit is None:
             powers = np.where(units == "%", -2, 0)
         else:

@@ -10,6 +10,8 @@ from stackviz.data.reading.raw import Expected
 
 Row = list[str]
 
+MIN_MEASUREMENTS = 10
+JUDGED_ROWS = 10
 JUDGED_COLUMNS = 30  # at each end of a wide table
 
 
@@ -75,6 +77,12 @@ def is_header(row: Row, below: list[Row], expected: Expected) -> bool:
 
 def starts_with_row_names(names: Row, below: list[Row], expected: Expected, quoted_numbers: bool) -> bool:
     """Whether a header that is one name short leaves out the first column, as R does, rather than the last."""
+    if expected.usual:
+        judged = below[:JUDGED_ROWS]
+        n_if_shifted = sum(expected.count_usual(names[:JUDGED_COLUMNS], row[1:]) for row in judged)
+        n_as_written = sum(expected.count_usual(names[:JUDGED_COLUMNS], row) for row in judged)
+        if abs(n_if_shifted - n_as_written) > len(judged) / 2:
+            return n_if_shifted > n_as_written
     if expected.names and is_placeholder(expected.names[0]) != is_placeholder(expected.names[-1]):
         return is_placeholder(expected.names[0])
     if is_usual_heading(names[0]) or names_a_counter(names[0]):
@@ -86,9 +94,10 @@ def starts_with_row_names(names: Row, below: list[Row], expected: Expected, quot
         return are_distinct and (quoted_numbers or _in_order([first for first in firsts if first.isdecimal()]))
     if looks_measured(firsts[0]):
         return False
-    # Rows may also be named by their class, in front of nothing but measurements.
-    are_measurements = all(map(looks_measured, rows[0][1:])) and not all(row[-1].isdecimal() for row in rows)
-    return are_distinct or are_measurements
+    if are_distinct or len(names) < MIN_MEASUREMENTS:
+        return are_distinct
+    # Rows may also be named by their class, in front of a long run of nothing but measurements.
+    return all(map(looks_measured, rows[0][1:])) and not all(row[-1].isdecimal() for row in rows)
 
 
 def _in_order(numbers: list[str]) -> bool:

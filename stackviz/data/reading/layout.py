@@ -67,7 +67,8 @@ def find_layout(head: list[Row], options: Options, expected: Expected, quoted_nu
     below = [row for at, row in rows.items() if at > start]
     names = _uncommented(rows[start], width)
     is_one_short = len(names) == width - 1 and any(len(row) == width and row[-1] for row in below)
-    if is_one_short and starts_with_row_names(names, below, expected, quoted_numbers):
+    has_row_names = is_one_short and starts_with_row_names(names, below, expected, quoted_numbers)
+    if has_row_names:
         names = ["", *names]
     names = names + [""] * (width - len(names))
 
@@ -78,6 +79,9 @@ def find_layout(head: list[Row], options: Options, expected: Expected, quoted_nu
             notes.append("The first row looks like data, so the columns are called column_1, column_2 and so on.")
     if not header:
         return Layout(start, 0, [], max(width, len(rows[start])), tuple(notes))
+    if is_one_short:
+        unnamed = "first column was taken for row names" if has_row_names else "last column was left unnamed"
+        notes.append(f"The header is one name short, so the {unnamed}. If that is wrong, add the name to the file.")
     names = tidy(pa.array(names)).to_pylist()
     columns = orange_prefixed_columns(names) or [Declared(name) for name in names]
     return Layout(start, 1, columns, len(columns), tuple(notes))

@@ -58,11 +58,19 @@ class Expected:
         names: The training table's columns, in order and with the target.
         reading: How the training table was read, if that is known.
         levels: Its classes and categories. A first row that holds one, and none of `names`, is data.
+        usual: For each feature that is a number or a category, its usual range or its categories.
     """
 
     names: tuple[str, ...] = ()
     reading: Reading | None = None
     levels: frozenset[str] = frozenset()
+    usual: Mapping[str, tuple[float, float] | frozenset[str]] = field(default_factory=dict, hash=False)
+
+    def count_usual(self, names: Iterable[str], row: Iterable[str]) -> int:
+        """How many cells are such as the training table held under these names."""
+        usual = {_key(name): values for name, values in self.usual.items()}
+        cells = zip(map(_key, names), row, strict=False)
+        return sum(_is_among(cell, usual[key]) for key, cell in cells if key in usual)
 
     def count_names(self, row: Iterable[str]) -> int:
         """How many of `names` the row holds, whatever their case, spaces and punctuation."""
@@ -75,6 +83,13 @@ class Expected:
     @cached_property
     def _keys(self) -> frozenset[str]:
         return frozenset(map(_key, self.names))
+
+
+def _is_among(cell: str, usual: tuple[float, float] | frozenset[str]) -> bool:
+    if isinstance(usual, frozenset):
+        return cell in usual
+    low, high = usual
+    return bool(low <= pd.to_numeric(cell.replace(",", "."), errors="coerce") <= high)
 
 
 def _key(name: str) -> str:
