@@ -30,7 +30,10 @@ class Imports:
     def draft(self) -> Draft:
         """What has been given so far. The workspace lets go of such files after a time."""
         draft = Draft(**self._resources.preference(IMPORT_DRAFT) or {"files": {}})
-        return draft.but(files={id: name for id, name in draft.files.items() if self._resources.workspace.kind_of(id)})
+        workspace = self._resources.workspace
+        is_there = any(one.source == draft.source for one in workspace.experiments())
+        files = {id: name for id, name in draft.files.items() if workspace.kind_of(id)}
+        return draft.but(files=files, source=draft.source if is_there else None)
 
     def add(self, upload: Upload) -> None:
         """Take a further file, in place of any of the same name."""
@@ -80,6 +83,11 @@ class Imports:
         experiment = self._resources.workspace.save_predictions(result, result.data.name)
         self._session.open(experiment.id)
         self._keep(self.draft.but(source=experiment.source))
+
+    def open(self) -> None:
+        """Go back to the dataset that the files became."""
+        if source := self.draft.source:
+            self._session.choose_source(source)
 
     def _keep(self, draft: Draft) -> None:
         self._resources.prefer(IMPORT_DRAFT, draft.model_dump(mode="json"))

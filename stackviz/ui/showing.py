@@ -97,4 +97,4 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
         process.communicate(timeout=STOP_SECONDS)  # which closes its input
     except subprocess.TimeoutExpired:
         process.kill()
-        process.communicate()
+        process.wait()

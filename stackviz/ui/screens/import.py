@@ -90,7 +90,9 @@ def _layout(imports: Imports, draft: Draft, is_imported: bool) -> None:
         if opened:
             _controls(imports, table, layout, draft.corrections)
     with st.container(horizontal=True):
-        if layout and not is_imported:
+        if draft.source and not is_imported:
+            st.button("Open these predictions", type="primary", on_click=guarded(imports.open))
+        elif layout and not is_imported:
             label = f"Import {count(len(layout.models), 'model')}"
             if st.button(label, type="primary", icon=":material/input:"):
                 with st.spinner("Importing"):
