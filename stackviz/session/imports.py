@@ -8,7 +8,7 @@ from stackviz.session.session import Session
 from stackviz.settings import Choices
 from stackviz.study.imported import Corrections, Import
 from stackviz.study.imported.joining import joined
-from stackviz.study.imported.layout import recognise
+from stackviz.study.imported.recognising import recognise
 
 
 class Draft(Choices):

@@ -27,6 +27,8 @@ def test_from_five_models_to_the_two_to_drop_and_a_blend(serve, page):
     dashboard.sees("The truth is 'target' (2 classes).")
     dashboard.press("Import 5 models")
     dashboard.sees("Drop old_forest and guess: nothing clear is lost without them. Keep forest, net and svm.")
+    dashboard.choose("Metric", "Log loss")
+    dashboard.sees("log loss (")
     dashboard.press("Use these 3")
     dashboard.sees("over forest, net, svm, with weights")
     blend = pd.read_csv(dashboard.download("Download the blend of 300 rows"), dtype={"id": str})

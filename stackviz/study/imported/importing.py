@@ -13,7 +13,8 @@ from stackviz.errors import DataError, SettingError
 from stackviz.study.imported.arrays import as_table
 from stackviz.study.imported.building import build
 from stackviz.study.imported.joining import joined
-from stackviz.study.imported.layout import Corrections, Layout, recognise
+from stackviz.study.imported.layout import Corrections, Layout
+from stackviz.study.imported.recognising import recognise
 from stackviz.task import TaskName
 
 

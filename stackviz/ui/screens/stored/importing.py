@@ -12,7 +12,7 @@ from stackviz.session import Session
 from stackviz.session.imports import Draft, Imports
 from stackviz.study.imported import Corrections, Layout
 from stackviz.study.imported.checks import doubts_of
-from stackviz.study.imported.layout import recognise
+from stackviz.study.imported.recognising import recognise
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
 from stackviz.ui.screens.stored import blend, choice
