@@ -12,7 +12,7 @@ from stackviz.engine.meta_learners import (
     TrainedMeta,
     TrainedStackMeta,
 )
-from stackviz.engine.trained import Model, RawOutput
+from stackviz.engine.trained import Model
 from stackviz.learners.resolved import ResolvedLearner
 from stackviz.model import Live, Step
 from stackviz.model.converting import as_data
@@ -21,7 +21,6 @@ from stackviz.model.stack import FrozenLearner, Layer
 
 def freeze_learner(model: Model, learner: ResolvedLearner) -> FrozenLearner:
     """A trained learner as data. A user's own estimator stays as it is, unless it is one of scikit-learn's trees."""
-    assert not isinstance(model.predictor, RawOutput)
     first, *rest = model.predictor.steps
     head: Sequence[Step] = as_data(first, learner.from_catalogue) if isinstance(first, Live) else (first,)
     preparer = model.preparer

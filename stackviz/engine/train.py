@@ -11,7 +11,7 @@ from stackviz.arrays import Floats, Ints
 from stackviz.engine.plan import RowSet, unpacked
 from stackviz.engine.prepared import Prepared, prepare
 from stackviz.engine.table import Table, balancing_weights, joined, taken
-from stackviz.engine.trained import Model, Predictor, RawOutput, TrainedClassifier, TrainedRegressor, Untrained
+from stackviz.engine.trained import Model, Predictor, TrainedClassifier, TrainedRegressor, Untrained
 from stackviz.learners.calibration import best_temperature, decision_scores
 from stackviz.learners.quiet import quietly
 from stackviz.learners.resolved import ResolvedLearner
@@ -73,12 +73,7 @@ def fit(learner: ResolvedLearner, table: Table, rows: RowSet) -> Fit:
 def _train(
     learner: ResolvedLearner, table: Table, rows: Ints, prepared: Prepared, extra: Floats | None = None
 ) -> Model:
-    if learner.method:
-        train_predictor = _train_raw
-    elif table.task == "regression":
-        train_predictor = _train_regressor
-    else:
-        train_predictor = _train_classifier
+    train_predictor = _TRAIN_BY_TASK[table.task.name]
     matrix = joined(extra, prepared.matrix)
     y = table.y[rows]
     weights = table.row_weights(rows)
@@ -114,14 +109,7 @@ def _train_classifier(learner: ResolvedLearner, table: Table, matrix: Any, y: An
     return TrainedClassifier(estimator, present, table.n_outputs, temperature, class_weights)
 
 
-def _train_raw(learner: ResolvedLearner, table: Table, matrix: Any, y: Any, weights: Floats | None) -> Predictor:
-    assert learner.method
-    if table.task == "regression":
-        return RawOutput(learner.fit(matrix, y, weights), learner.method)
-    present, codes = np.unique(y, return_inverse=True)
-    if learner.method == "predict":  # its answers are class codes, so they must be the table's own
-        codes = y
-    return RawOutput(learner.fit(matrix, codes, weights), learner.method, present, table.n_outputs)
+_TRAIN_BY_TASK = {"classification": _train_classifier, "regression": _train_regressor}
 
 
 def _temperature(learner: ResolvedLearner, matrix: Any, y: Ints, weights: Floats | None) -> float:

@@ -1,4 +1,4 @@
-"""What training gives: a `Model`, which prepares rows and hands them to one of four small predictors."""
+"""What training gives: a `Model`, which prepares rows and hands them to one of three small predictors."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -84,31 +84,7 @@ class TrainedRegressor:
         return _finite(apply(self.steps, matrix), "predictions")
 
 
-@dataclass(frozen=True, eq=False)
-class RawOutput:
-    """One method of an estimator, read as it is, as scikit-learn's stacks do.
-
-    `present` and `n_classes` are as in `TrainedClassifier`; for a regressor they are None and 0.
-    """
-
-    estimator: Any
-    method: str
-    present: Ints | None = None
-    n_classes: int = 0
-
-    def predict(self, matrix: Any) -> Floats:
-        """The method's output, with at least one column. A class that it never saw gets the lowest value."""
-        output = np.asarray(getattr(self.estimator, self.method)(matrix), dtype=float)
-        if output.ndim == 1:
-            return output[:, None]
-        if self.present is None or len(self.present) == self.n_classes:
-            return output
-        wide = np.full((len(output), self.n_classes), output.min())
-        wide[:, self.present] = output
-        return wide
-
-
-Predictor = Untrained | TrainedClassifier | TrainedRegressor | RawOutput
+Predictor = Untrained | TrainedClassifier | TrainedRegressor
 
 
 @dataclass(frozen=True, eq=False)

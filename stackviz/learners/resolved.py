@@ -47,7 +47,6 @@ class ResolvedLearner:
         columns: The columns that it reads; None for all.
         identity: A digest of all of it that can change an answer.
         learner: The description that it was made from.
-        method: The estimator's own method to read, in place of probabilities.
         log_target: Whether it trains on the target's logarithm.
         catalogue: The task whose catalogue it comes from; None for a user's estimator, registered or not.
     """
@@ -58,7 +57,6 @@ class ResolvedLearner:
     columns: tuple[str, ...] | None = None
     identity: str = ""
     learner: Learner | None = None
-    method: str | None = None
     log_target: bool = False
     catalogue: TaskName | None = None
 
@@ -84,9 +82,7 @@ class ResolvedLearner:
         """A trained copy of the estimator. One that takes no weights gets its rows repeated in proportion to them."""
         estimator = clone(self.estimator)
         arguments = {}
-        if weights is not None and self.method:  # as in scikit-learn's stacks, which let the estimator refuse
-            arguments["sample_weight"] = weights
-        elif weights is not None and self.takes_weights:
+        if weights is not None and self.takes_weights:
             arguments[weight_argument(estimator)] = weights
         elif weights is not None:
             rows = _resampled(weights, y if is_classifier(estimator) else None)
@@ -99,7 +95,7 @@ class ResolvedLearner:
         try:
             estimator.fit(matrix, y, **arguments)
         except (KeyError, AttributeError, TypeError, ValueError) as error:
-            if self.method or self.preparation != "named" or not begins_with_function(estimator):
+            if self.preparation != "named" or not begins_with_function(estimator):
                 raise
             raise SettingError(
                 f"{type(error).__name__}: {error}. Its first step was given prepared numbers. To give it the table's "
