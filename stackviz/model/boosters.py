@@ -25,6 +25,7 @@ class Booster(Step):
     classifies: bool
 
     def apply(self, X: Floats) -> Floats:
+        """The library's prediction as a matrix, made on one thread."""
         if self.library == "lightgbm":
             predictions = self._loaded.predict(X, num_threads=1)
         elif self.library == "xgboost":
@@ -35,7 +36,7 @@ class Booster(Step):
         return np.asarray(predictions, dtype=float).reshape(len(X), -1)
 
     def width(self, n_inputs: int | None) -> None:
-        return None  # only its library knows, and that checks the input too
+        """Only its library knows, and that checks the input too."""
 
     @cached_property
     def _loaded(self) -> Any:

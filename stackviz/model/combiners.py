@@ -40,6 +40,7 @@ class WeightedSum(Combiner):
     normalise: bool = False
 
     def predict(self, predictions: Floats) -> Floats:
+        """The (n_rows, n_outputs) sums."""
         if self.weights.ndim == 1:
             combined = np.tensordot(self.weights, predictions, 1) + self.bias
         else:
@@ -47,9 +48,11 @@ class WeightedSum(Combiner):
         return normalised(combined) if self.normalise else combined
 
     def used(self, n_learners: int) -> Bools:
+        """The learners that have any weight."""
         return np.asarray(np.atleast_2d(self.weights).any(axis=0))
 
     def check(self, n_learners: int, n_outputs: int) -> None:
+        """Refuse weights of another shape."""
         require(self.weights.shape in ((n_learners,), (n_outputs, n_learners)), "weights and learners do not match")
 
 
@@ -59,6 +62,7 @@ class Votes(Combiner):
     kind: Literal["votes"] = "votes"
 
     def predict(self, predictions: Floats) -> Floats:
+        """The (n_rows, n_classes) shares."""
         votes = np.zeros(predictions.shape[1:])
         for one in predictions:
             votes += one_hot(one.argmax(axis=1), predictions.shape[2])
@@ -71,6 +75,7 @@ class Middle(Combiner):
     kind: Literal["median"] = "median"
 
     def predict(self, predictions: Floats) -> Floats:
+        """The (n_rows, 1) medians."""
         return np.asarray(np.median(predictions, axis=0))
 
 
@@ -100,14 +105,17 @@ class Pooled(Combiner):
         return self
 
     def predict(self, predictions: Floats) -> Floats:
+        """The (n_rows, n_classes) probabilities: 0 for a class that was not present."""
         scores = np.tensordot(self.weights, floored_logs(predictions, self.present, self.floors), 1)
         pooled = np.zeros(predictions.shape[1:])
         pooled[:, self.present] = softmax(scores + self.bias[:, None], axis=0).T
         return pooled
 
     def used(self, n_learners: int) -> Bools:
+        """The learners that have any weight."""
         return np.asarray(self.weights != 0)
 
     def check(self, n_learners: int, n_outputs: int) -> None:
+        """Refuse another number of learners, or an unknown class."""
         require(len(self.weights) == n_learners, "weights and learners do not match")
         require_indexes(self.present, n_outputs)

@@ -88,10 +88,12 @@ class Kernel(_KernelStep):
         return self
 
     def apply(self, X: Floats) -> Floats:
+        """The (n_rows, n_outputs) scores."""
         scores = [self._similarities(batch) @ self.slopes for batch in _batches(X, len(self.vectors))]
         return np.asarray(np.concatenate(scores) + self.offsets)
 
     def width(self, n_inputs: int | None) -> int:
+        """A column for each offset."""
         require_width(n_inputs, self.vectors.shape[1])
         return len(self.offsets)
 
@@ -122,10 +124,12 @@ class Contests(_KernelStep):
         return self
 
     def apply(self, X: Floats) -> Floats:
+        """The (n_rows, n_classes) scores."""
         batches = _batches(X, max(len(self.vectors), len(self.counts) ** 2))
         return np.concatenate([self._closest_margins(batch) for batch in batches])
 
     def width(self, n_inputs: int | None) -> int:
+        """A column for each class."""
         require_width(n_inputs, self.vectors.shape[1])
         return len(self.counts)
 
@@ -162,12 +166,15 @@ class Neighbours(Step):
 
     @property
     def keeps_rows(self) -> bool:
+        """Always: `rows` are the training rows."""
         return True
 
     def apply(self, X: Floats) -> Floats:
+        """The (n_rows, n_outputs) means."""
         return np.concatenate([self._mean_of_nearest(batch) for batch in _batches(X, self.n_neighbours)])
 
     def width(self, n_inputs: int | None) -> int:
+        """As many columns as `targets` has."""
         require_width(n_inputs, self.rows.shape[1])
         return int(self.targets.shape[1])
 

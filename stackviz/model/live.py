@@ -37,6 +37,7 @@ class Live(Step):
     n_classes: int = Field(default=0, le=MAX_OUTPUTS)
 
     def apply(self, X: Any) -> Floats:
+        """The output as a matrix, with at least one column."""
         if self.output == "probabilities":
             answers = self.estimator.predict_proba(X)
         elif self.output == "scores":
@@ -49,10 +50,12 @@ class Live(Step):
         return answers[:, None] if answers.ndim == 1 else answers
 
     def width(self, n_inputs: int | None) -> int | None:
+        """Known only for "classes"."""
         return self.n_classes if self.output == "classes" else None
 
     @property
     def keeps_rows(self) -> bool:
+        """Whether any part of it has an attribute in which scikit-learn keeps training rows."""
         attributes = (getattr(part, "__dict__", {}) for part in objects_within(self.estimator))
         return any(name in own for own in attributes for name in _ROW_ATTRIBUTES)
 

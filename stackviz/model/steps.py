@@ -28,11 +28,13 @@ class Linear(Step):
         return self
 
     def apply(self, X: Floats) -> Floats:
+        """The (n_rows, n_outputs) scores."""
         scores = X @ self.slopes
         scores += self.offsets
         return scores
 
     def width(self, n_inputs: int | None) -> int:
+        """A column for each offset."""
         require_width(n_inputs, len(self.slopes))
         return len(self.offsets)
 
@@ -64,9 +66,11 @@ class Link(Step):
     name: Literal["softmax", "complement", "normalise", "relu", "tanh", "logistic", "exp", "expm1"]
 
     def apply(self, X: Floats) -> Floats:
+        """The function of each value or, for probabilities, of each row."""
         return np.asarray(_LINKS[self.name](X))
 
     def width(self, n_inputs: int | None) -> int | None:
+        """As many as it is given, unless a lone column becomes two classes."""
         return 2 if n_inputs == 1 and self.name in ("softmax", "complement") else n_inputs
 
 
@@ -78,6 +82,7 @@ class Scale(Step):
     shift: float = 0.0
 
     def apply(self, X: Floats) -> Floats:
+        """Every value, scaled and shifted."""
         return X * self.factor + self.shift
 
 
@@ -88,9 +93,11 @@ class ScaleColumns(Step):
     factors: Vector
 
     def apply(self, X: Floats) -> Floats:
+        """The scaled columns."""
         return X * self.factors
 
     def width(self, n_inputs: int | None) -> int:
+        """A column for each factor."""
         require_width(n_inputs, len(self.factors))
         return len(self.factors)
 
@@ -102,12 +109,14 @@ class WeightedMedian(Step):
     weights: Vector
 
     def apply(self, X: Floats) -> Floats:
+        """The (n_rows, 1) medians."""
         order = np.argsort(X, axis=1)
         reached = np.cumsum(self.weights[order], axis=1)
         middle = (reached >= reached[:, -1:] / 2).argmax(axis=1, keepdims=True)
         return np.take_along_axis(X, np.take_along_axis(order, middle, axis=1), axis=1)
 
     def width(self, n_inputs: int | None) -> int:
+        """One column, from one for each weight."""
         require_width(n_inputs, len(self.weights))
         return 1
 
@@ -120,6 +129,7 @@ class Clip(Step):
     high: float | None = None
 
     def apply(self, X: Floats) -> Floats:
+        """Every value, held within the limits."""
         return np.clip(X, self.low, self.high)
 
 
@@ -130,9 +140,11 @@ class Constant(Step):
     values: Vector
 
     def apply(self, X: Any) -> Floats:
+        """The (n_rows, n_values) answers. Only the number of rows is read."""
         return np.tile(self.values, (X.shape[0], 1))
 
     def width(self, n_inputs: int | None) -> int:
+        """A column for each value, whatever it is given."""
         return len(self.values)
 
 
@@ -143,9 +155,11 @@ class Reweigh(Step):
     weights: Vector
 
     def apply(self, X: Floats) -> Floats:
+        """The reweighed (n_rows, n_classes) probabilities."""
         return normalised(X * self.weights)
 
     def width(self, n_inputs: int | None) -> int:
+        """A column for each weight."""
         require_width(n_inputs, len(self.weights))
         return len(self.weights)
 
@@ -163,11 +177,13 @@ class Widen(Step):
         return self
 
     def apply(self, X: Floats) -> Floats:
+        """The (n_rows, n_outputs) probabilities."""
         wide = np.zeros((len(X), self.n_outputs))
         wide[:, self.present] = X
         return wide
 
     def width(self, n_inputs: int | None) -> int:
+        """`n_outputs` columns, from one for each class that was present."""
         require_width(n_inputs, len(self.present))
         return self.n_outputs
 
@@ -203,6 +219,7 @@ class Bayes(Step):
         return self
 
     def apply(self, X: Floats) -> Floats:
+        """The (n_rows, n_classes) joint log likelihoods."""
         log_lowered = np.log(-np.expm1(self.log_raised))
         raised = (X[:, self.flags] > self.middles).astype(float)
         joint = raised @ (self.log_raised - log_lowered).T
@@ -213,5 +230,6 @@ class Bayes(Step):
         return np.asarray(joint)
 
     def width(self, n_inputs: int | None) -> int:
+        """A column for each class."""
         require_width(n_inputs, self.n_inputs)
         return len(self.log_priors)

@@ -83,6 +83,7 @@ class Trees(Step):
         return self
 
     def apply(self, X: Floats) -> Floats:
+        """The (n_rows, n_outputs) sums."""
         if self.single_precision:
             X = np.ascontiguousarray(X, dtype=np.float32)
         require_width(X.shape[1], self.n_inputs)  # compiled code does not look
@@ -92,6 +93,7 @@ class Trees(Step):
         return np.concatenate([self._walk(X[start : start + size]) for start in range(0, max(1, len(X)), size)])
 
     def width(self, n_inputs: int | None) -> int:
+        """A column for each offset."""
         require_width(n_inputs, self.n_inputs)
         return len(self.offsets)
 

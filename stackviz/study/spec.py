@@ -37,6 +37,7 @@ class Spec(Choices):
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Spec":
+        """The spec that `to_json` wrote. Text that describes none raises `SettingError`."""
         try:
             described = json.loads(text)
         except ValueError as error:
