@@ -16,10 +16,10 @@ N_CALIBRATION_BINS = 10
 Points = tuple[Floats, Floats]
 
 
-class Flaggable(NamedTuple):
-    """Some rows: which are `inside` the positive class, their `scores` for it, and their `weights`, if any."""
+class BinaryScores(NamedTuple):
+    """For each of some rows: whether it is of the positive class, its probability of that, and its weight, if any."""
 
-    inside: Bools
+    is_positive: Bools
     scores: Floats
     weights: Floats | None = None
 
@@ -32,15 +32,15 @@ class Cuts(NamedTuple):
     false_alarms: Floats
 
     @classmethod
-    def of(cls, rows: Flaggable) -> "Cuts":
+    def of(cls, rows: BinaryScores) -> "Cuts":
         """Count, or weigh, the flagged rows at every cut."""
         negated, ranks = np.unique(-rows.scores, return_inverse=True)
         above = -negated[:-1]
         below = -negated[1:]
         middles = np.maximum((above + below) / 2, np.nextafter(below, 2))
         weights = np.ones(len(ranks)) if rows.weights is None else rows.weights
-        hits = np.bincount(ranks, weights * rows.inside).cumsum()
-        false_alarms = np.bincount(ranks, weights * ~rows.inside).cumsum()
+        hits = np.bincount(ranks, weights * rows.is_positive).cumsum()
+        false_alarms = np.bincount(ranks, weights * ~rows.is_positive).cumsum()
         return cls(np.r_[np.nextafter(1.0, 2), middles, 0.0], np.r_[0, hits], np.r_[0, false_alarms])
 
     @property
@@ -67,41 +67,49 @@ class Cuts(NamedTuple):
         return Cuts(*(column[kept] for column in self))
 
 
-def _roc(rows: Flaggable) -> Points:
+def _roc(rows: BinaryScores) -> Points:
     cuts = Cuts.of(rows).thinned()
     return cuts.false_positive_rate, cuts.recall
 
 
-def _precision_recall(rows: Flaggable) -> Points:
+def _precision_recall(rows: BinaryScores) -> Points:
     cuts = Cuts.of(rows).thinned()
     flags_any = cuts.flagged > 0
     return cuts.recall[flags_any], cuts.hits[flags_any] / cuts.flagged[flags_any]
 
 
-def _gains(rows: Flaggable) -> Points:
+def _gains(rows: BinaryScores) -> Points:
     cuts = Cuts.of(rows).thinned()
     return cuts.flagged / cuts.flagged[-1], cuts.recall
 
 
-def _calibration(rows: Flaggable) -> Points:
+def _calibration(rows: BinaryScores) -> Points:
     edges = np.quantile(rows.scores, np.linspace(0, 1, N_CALIBRATION_BINS + 1))[1:-1]
     bins = np.searchsorted(edges, rows.scores)
     weights = np.ones(len(bins)) if rows.weights is None else rows.weights
     sizes = np.bincount(bins, weights)
     used = sizes > 0
     predicted = np.bincount(bins, weights * rows.scores)[used] / sizes[used]
-    observed = np.bincount(bins, weights * rows.inside)[used] / sizes[used]
+    observed = np.bincount(bins, weights * rows.is_positive)[used] / sizes[used]
     return predicted, observed
 
 
 class Curve(NamedTuple):
-    """One kind of curve: its title, the titles of its axes, how to read it, and how to find its points."""
+    """One kind of curve.
+
+    Args:
+        title: Its name on screen.
+        x: The title of the axis across.
+        y: The title of the axis upward.
+        reading: How to read it, in a sentence or two.
+        points: From one model's scores to the x and the y of its line.
+    """
 
     title: str
     x: str
     y: str
     reading: str
-    points: Callable[[Flaggable], Points]
+    points: Callable[[BinaryScores], Points]
 
 
 CURVES = {
@@ -136,10 +144,10 @@ CURVES = {
 }
 
 
-def flaggable(result: Predictions, name: str, rows: Rows = "cv") -> Flaggable:
+def binary_scores(result: Predictions, name: str, rows: Rows = "cv") -> BinaryScores:
     """These rows with one model's probability for the positive class."""
     scorer = result.scorer(rows)
-    return Flaggable(scorer.y == result.positive, result.outputs(name, rows)[:, result.positive], scorer.weights)
+    return BinaryScores(scorer.y == result.positive, result.outputs(name, rows)[:, result.positive], scorer.weights)
 
 
 @remembered
@@ -150,6 +158,6 @@ def curve(result: Predictions, kind: str, rows: Rows) -> pd.DataFrame:
         raise SettingError(f"There is no curve {kind!r}. Choose from: {', '.join(CURVES)}.")
     lines = []
     for name in result.names:
-        x, y = CURVES[kind].points(flaggable(result, name, rows))
+        x, y = CURVES[kind].points(binary_scores(result, name, rows))
         lines.append(pd.DataFrame({"learner": name, "x": x, "y": y}))
     return pd.concat(lines, ignore_index=True)

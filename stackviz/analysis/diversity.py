@@ -82,7 +82,7 @@ def large_error(result: Predictions) -> float:
 
 def _errors(result: Predictions, name: str) -> Floats:
     y = result.scorer().y
-    guesses = result.guesses(name)
+    guesses = result.guesses(name)  # remembered, where `task.errors` would decide every row again
     return np.asarray(y - guesses if result.is_regression else y != guesses, dtype=float)
 
 
@@ -166,11 +166,12 @@ REGRESSION_MEASURES = {
         reading="The share of rows where both make an error among the largest tenth. Lower is better."
     ),
 }
+_MEASURES_BY_TASK = {"classification": MEASURES, "regression": REGRESSION_MEASURES}
 
 
 def measures_for(task: Task | TaskName) -> dict[str, Measure]:
     """The measures of a task, by key. "correlation" is the one behind `error_correlation`."""
-    return REGRESSION_MEASURES if task == "regression" else MEASURES
+    return _MEASURES_BY_TASK[str(task)]
 
 
 @remembered

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from stackviz.analysis.curves import Cuts, Flaggable, flaggable
+from stackviz.analysis.curves import BinaryScores, Cuts, binary_scores
 from stackviz.analysis.metrics import METRICS
 from stackviz.analysis.predictions import Predictions, Rows, remembered
 from stackviz.arrays import Bools, Floats
+from stackviz.data import Dataset
 from stackviz.engine.meta import cross_predicted, inner_table
 from stackviz.engine.threads import one_thread
 from stackviz.errors import SettingError
@@ -80,7 +81,7 @@ class Decision:
     table: pd.DataFrame
     curve: pd.DataFrame
 
-    def told(self, positive: object) -> str:
+    def sentence(self, positive: object) -> str:
         """The decision in a sentence, with the positive class called by this name."""
         usual = self.table.loc["cv", "usual"]
         chosen = self.table.loc["cv", "chosen"]
@@ -96,7 +97,13 @@ class Decision:
         return f"{sentence}."
 
     def __repr__(self) -> str:
-        return f"{self.told('the positive class')}\n\n{self.table.round(3).to_string()}"
+        return f"{self.sentence('the positive class')}\n\n{self.table.round(3).to_string()}"
+
+
+def require_two_classes(data: Dataset) -> None:
+    """Refuse a threshold for any other target."""
+    if not data.task.is_binary:
+        raise SettingError(f"A threshold needs two classes, and {data.target!r} has {len(data.classes)}.")
 
 
 def threshold_value(result: Predictions, rule: Threshold) -> float:
@@ -113,7 +120,7 @@ def threshold(result: Predictions, rule: Threshold) -> Decision:
         cut_at["test"] = value
     counts = {}
     for rows, cut in cut_at.items():
-        scored = flaggable(result, STACK, rows)
+        scored = binary_scores(result, STACK, rows)
         counts[rows, "usual"] = _counts(rule, scored, result.guesses(STACK, rows) == result.positive)
         counts[rows, "chosen"] = _counts(rule, scored, scored.scores >= cut)
     table = pd.DataFrame(counts.values(), pd.MultiIndex.from_tuples(counts, names=["rows", "threshold"]))
@@ -123,9 +130,8 @@ def threshold(result: Predictions, rule: Threshold) -> Decision:
 @remembered
 def _held_out_cuts(result: Predictions) -> Cuts:
     result.require("classification", "A threshold")
-    if not result.data.task.is_binary:
-        raise SettingError(f"A threshold needs two classes, and {result.data.target!r} has {len(result.classes)}.")
-    return Cuts.of(flaggable(result, STACK))
+    require_two_classes(result.data)
+    return Cuts.of(binary_scores(result, STACK))
 
 
 @remembered
@@ -140,24 +146,26 @@ def _inner_cuts(result: Predictions) -> list[Cuts]:
             predictions = result.meta.train(result.table, scorer.rows, inner).predict(inner)
         else:
             predictions = cross_predicted(result.meta, result.table, scorer.rows, inner, scorer.units)
-        found.append(Cuts.of(Flaggable(scorer.y == result.positive, predictions[:, result.positive], scorer.weights)))
+        found.append(
+            Cuts.of(BinaryScores(scorer.y == result.positive, predictions[:, result.positive], scorer.weights))
+        )
     return found
 
 
 def _scores_by_cut(key: str, cuts: Cuts) -> Floats:
     """A metric of counts at every cut. Its tally lists the other class, then the positive one."""
-    n_inside = np.full_like(cuts.hits, cuts.hits[-1])
-    n_outside = np.full_like(cuts.hits, cuts.false_alarms[-1])
-    right = [n_outside - cuts.false_alarms, cuts.hits]
-    given = [n_inside + n_outside - cuts.flagged, cuts.flagged]
-    tallies = np.column_stack([*right, n_outside, n_inside, *given])
+    n_positive = np.full_like(cuts.hits, cuts.hits[-1])
+    n_negative = np.full_like(cuts.hits, cuts.false_alarms[-1])
+    right = [n_negative - cuts.false_alarms, cuts.hits]
+    given = [n_positive + n_negative - cuts.flagged, cuts.flagged]
+    tallies = np.column_stack([*right, n_negative, n_positive, *given])
     if key == "f1":
         tallies[:, ::2] = 0
     return np.asarray(METRICS[key].finish(tallies))
 
 
-def _counts(rule: Threshold, scored: Flaggable, flagged: Bools) -> dict[str, float]:
-    passed, false_alarms, misses, hits = np.bincount(2 * scored.inside + flagged, scored.weights, 4).tolist()
+def _counts(rule: Threshold, scored: BinaryScores, flagged: Bools) -> dict[str, float]:
+    passed, false_alarms, misses, hits = np.bincount(2 * scored.is_positive + flagged, scored.weights, 4).tolist()
     return {
         "hits": hits,
         "misses": misses,
@@ -175,7 +183,7 @@ def _curve(result: Predictions, rule: Threshold, value: float, by_fold: Floats) 
     So each fold's threshold is its own at `value`, the common one at 0, 0.5 and 1, and moves evenly in between.
     """
     scorer = result.scorer()
-    scored = flaggable(result, STACK)
+    scored = binary_scores(result, STACK)
     weights = np.ones(len(scorer.y)) if scored.weights is None else scored.weights
     thresholds = np.unique([*_held_out_cuts(result).thinned().thresholds, USUAL, value])[::-1]
     usual = np.nextafter(USUAL, 1) if result.positive == 1 else USUAL  # a tie goes to the first class
@@ -186,15 +194,15 @@ def _curve(result: Predictions, rule: Threshold, value: float, by_fold: Floats) 
         fold_thresholds = np.interp(thresholds, sorted(anchors), [anchors[at] for at in sorted(anchors)])
         order = np.argsort(-scored.scores[part])
         n_flagged = np.searchsorted(-scored.scores[part][order], -fold_thresholds, "right")
-        inside = scored.inside[part][order]
-        hits += np.append(0, np.cumsum(weights[part][order] * inside))[n_flagged]
-        false_alarms += np.append(0, np.cumsum(weights[part][order] * ~inside))[n_flagged]
-    n_inside = weights @ scored.inside
+        is_positive = scored.is_positive[part][order]
+        hits += np.append(0, np.cumsum(weights[part][order] * is_positive))[n_flagged]
+        false_alarms += np.append(0, np.cumsum(weights[part][order] * ~is_positive))[n_flagged]
+    n_positive = weights @ scored.is_positive
     with np.errstate(invalid="ignore"):
         columns = {
             "threshold": thresholds,
-            "cost": rule.cost(n_inside - hits, false_alarms),
-            "recall": hits / n_inside,
+            "cost": rule.cost(n_positive - hits, false_alarms),
+            "recall": hits / n_positive,
             "precision": hits / (hits + false_alarms),
             "flagged": (hits + false_alarms) / weights.sum(),
         }

@@ -36,7 +36,7 @@ def of_result(result: Result, rule: Threshold | None) -> Contents:
     answer = [
         verdict.chance_text,
         sentences(verdict.gain_text, verdict.proof_text, verdict.cost_text),
-        result.threshold(rule).told(result.classes[result.positive]) if rule else "",
+        result.threshold(rule).sentence(result.classes[result.positive]) if rule else "",
     ]
     return Contents(
         about=_about(result),

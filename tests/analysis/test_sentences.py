@@ -234,7 +234,7 @@ def test_a_threshold_for_costly_misses_finds_more_and_costs_less():
     decision = halves("classification").run(sv.Stack(views("classification"))).threshold(sv.Threshold(miss=9))
     pattern = r"finds (\d+)% of that class, against (\d+)% at 0.5; .* from ([\d,]+) to ([\d,]+)\."
     found, usually_found, usual_cost, cost = (
-        int(figure.replace(",", "")) for figure in re.search(pattern, decision.told("yes")).groups()
+        int(figure.replace(",", "")) for figure in re.search(pattern, decision.sentence("yes")).groups()
     )
     assert decision.value == pytest.approx(1 / (9 + 1), abs=0.1)
     assert found > usually_found + 10
