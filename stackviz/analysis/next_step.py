@@ -11,6 +11,7 @@ from stackviz.analysis.predictions import Predictions, remembered
 from stackviz.analysis.scores import times
 from stackviz.analysis.verdict import outcome_of, verdict
 from stackviz.engine.meta_learners import resolve_meta
+from stackviz.learners.catalogue import linear_key
 from stackviz.learners.stack import STACK, Learner, Stack
 from stackviz.learners.stored import is_stored
 
@@ -89,7 +90,7 @@ def _changes(result: Predictions) -> Iterator[Change]:
     if stack.features == "labels" and not result.is_regression:
         stack = stack.but(features="probabilities")
         yield Change("Use probabilities", stack, usually_better=True)
-    for key in ("pool", "mlr") if result.is_imported else ("pool", "mlr", _linear_key(result)):
+    for key in ("pool", "mlr") if result.is_imported else ("pool", "mlr", linear_key(result.data.task)):
         if key != stack.meta_name:
             other = stack.but(meta=key, passthrough=False)
             yield Change(f"Combine by {other.meta_title(result.data.task)}", other, usually_better=key == "pool")
@@ -149,14 +150,14 @@ def _kinds(result: Predictions) -> list[Kind]:
     kinds = [
         Kind("boosting", "boosting", ("boost", "gbm", "xgb")),
         Kind("forest", "extra_trees", ("forest", "extra_trees", "extratrees", "bagging")),
-        Kind("linear model", _linear_key(result), ("logistic", "linear", "lda", "lasso", "elastic", "sgd", "ridge(")),
+        Kind(
+            "linear model",
+            linear_key(result.data.task),
+            ("logistic", "linear", "lda", "lasso", "elastic", "sgd", "ridge("),
+        ),
         Kind("neural network", "mlp", ("mlp",)),
         Kind("nearest neighbours", "knn", ("knn", "neighbors")),
     ]
     if len(result.data) <= MAX_KERNEL_ROWS:
         kinds.append(Kind("kernel method", "svm", ("svm", "svc", "svr", "kernel")))
     return kinds
-
-
-def _linear_key(result: Predictions) -> str:
-    return "linear" if result.is_regression else "logistic"

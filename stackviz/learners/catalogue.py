@@ -13,6 +13,7 @@ _BY_TASK: dict[TaskName, dict[str, Entry]] = {
     "classification": {entry.key: entry for entry in CLASSIFIERS},
     "regression": {entry.key: entry for entry in REGRESSORS},
 }
+_LINEAR_KEYS: dict[TaskName, str] = {"classification": "logistic", "regression": "linear"}
 
 BUILT_IN = {entry.key: _BY_TASK["classification"].get(entry.key, entry) for entry in (*CLASSIFIERS, *REGRESSORS)}
 """stackviz's own keys, of either task, each with an entry to take its title from."""
@@ -31,6 +32,11 @@ def catalogue_for(task: Task | TaskName) -> dict[str, Entry]:
     'Linear regression'
     """
     return _BY_TASK[task if isinstance(task, str) else task.name]
+
+
+def linear_key(task: Task) -> str:
+    """The key of a task's linear learner, which is the classic meta learner."""
+    return _LINEAR_KEYS[task.name]
 
 
 def installed(task: Task | TaskName) -> list[str]:

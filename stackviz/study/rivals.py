@@ -3,14 +3,9 @@
 from stackviz.analysis.picking import marked, picked_record
 from stackviz.analysis.result import Result
 from stackviz.engine.progress import Progress
+from stackviz.learners.catalogue import linear_key
 from stackviz.learners.stack import RIVAL, Stack
 from stackviz.study.base import BaseStudy
-from stackviz.task import Task
-
-
-def linear_key(task: Task) -> str:
-    """The key of a task's linear learner, which is the classic meta learner."""
-    return "linear" if task == "regression" else "logistic"
 
 
 def rivals(result: Result) -> dict[str, Stack]:

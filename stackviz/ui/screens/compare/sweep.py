@@ -10,12 +10,11 @@ from stackviz import plot
 from stackviz.data.notes import count
 from stackviz.engine.design import MAX_FOLDS
 from stackviz.export.script import script
-from stackviz.learners.catalogue import catalogue_for
+from stackviz.learners.catalogue import catalogue_for, linear_key
 from stackviz.learners.combiners import COMBINERS, combiners_for
 from stackviz.learners.stack import Stack
 from stackviz.session import Exploration, Session
 from stackviz.settings import Setting
-from stackviz.study.rivals import linear_key
 from stackviz.study.sweep import Sweep, axis_title, value_title
 from stackviz.ui import explorations, render
 from stackviz.ui.controls import guarded
