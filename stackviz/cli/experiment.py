@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from stackviz.analysis.threshold import COUNT_METRICS, Threshold
-from stackviz.cli.given import given
+from stackviz.cli.arguments import typed_options
 from stackviz.data import BUILTINS, Options
 from stackviz.engine.design import Design
 from stackviz.errors import SettingError
@@ -14,36 +14,43 @@ from stackviz.study.spec import Spec
 
 
 def spec_of(arguments: Namespace) -> Spec:
-    """All but the changes to the stack, which may be the default one and so must wait for the data."""
+    """The experiment, but for typed changes to its stack: the default stack is known only once the data is read."""
     spec = _read_config(Path(arguments.config).expanduser()) if arguments.config else Spec()
     if not (data := arguments.data or spec.data):
         raise SettingError("Name a file or a built-in dataset, as in: stackviz run penguins")
-    options = given(arguments, Options.model_fields)
-    options |= {name: getattr(spec.options, name) | options.get(name, {}) for name in ("roles", "knobs")}
+    options = typed_options(arguments, Options.model_fields)
+    for name in ("roles", "knobs"):  # typed pairs add to those of the file
+        options[name] = getattr(spec.options, name) | options.get(name, {})
     return spec.but(
         data=data,
         test=arguments.test or spec.test,
         options=Options(**dict(spec.options) | options),
-        design=spec.design.but(**given(arguments, Design.model_fields)),
+        design=spec.design.but(**typed_options(arguments, Design.model_fields)),
         threshold=spec.threshold if arguments.threshold is None else threshold_of(arguments.threshold),
     )
 
 
 def stack_of(arguments: Namespace, stack: Stack) -> Stack:
-    stack = stack.but(**given(arguments, ("learners", "meta", "features", "final", "passthrough")))
+    """The stack with the typed changes: first its learners and meta learner, then each `--set`."""
+    stack = stack.but(**typed_options(arguments, ("learners", "meta", "features", "final", "passthrough")))
     parts = dict(zip(stack.names, stack.learners, strict=True))
     if isinstance(stack.meta, Learner):
         parts.setdefault("meta", stack.meta)
-    for place, value in arguments.set or ():
-        name, _, setting = place.rpartition(".")
+    for path, value in arguments.set or ():
+        name, _, setting = path.rpartition(".")
         if name not in parts:
-            raise SettingError(f"--set takes LEARNER.SETTING=VALUE for one of {', '.join(parts)}; got {place!r}.")
+            raise SettingError(f"--set takes LEARNER.SETTING=VALUE for one of {', '.join(parts)}; got {path!r}.")
         parts[name] = parts[name].but(**{setting: parsed_value(value)})
     learners = [parts.pop(name) for name in stack.names]
     return stack.but(learners=learners, meta=parts.get("meta", stack.meta))
 
 
 def threshold_of(text: str) -> Threshold:
+    """The rule that `--threshold` names.
+
+    >>> threshold_of("cost=5:1") == Threshold(rule="cost", miss=5, false_alarm=1)
+    True
+    """
     match [parsed_value(part) for part in text.replace(":", "=").split("=")]:
         case [metric] if metric in COUNT_METRICS:
             return Threshold(rule="metric", metric=metric)

@@ -3,18 +3,18 @@
 from argparse import Namespace
 
 from stackviz.analysis.profile import class_counts
-from stackviz.cli.given import given
-from stackviz.cli.terminal import Page, print_json
+from stackviz.cli.arguments import typed_options
+from stackviz.cli.terminal import Printer, print_json
 from stackviz.data import SEPARATORS, Column, Dataset, Options, Reading, interpret, read
 from stackviz.data.notes import count
 
 MAX_COLUMNS = 200  # shown in the table; the JSON has them all
-SHOWN_VALUES = 4
+N_SHOWN_VALUES = 4
 
 
 def main(arguments: Namespace) -> None:
     """Print the table's target, columns and notes, as text or as JSON."""
-    options = Options(**given(arguments, Options.model_fields))
+    options = Options(**typed_options(arguments, Options.model_fields))
     raw = read(arguments.data, options)
     data = interpret(raw, options, test=arguments.test)
     if not arguments.json:
@@ -44,24 +44,24 @@ def summary(data: Dataset) -> str:
 
 
 def _show(data: Dataset, reading: Reading) -> None:
-    page = Page()
+    printer = Printer()
     columns = data.schema.columns
-    page.line(summary(data), lead=data.name)
+    printer.line(summary(data), lead=data.name)
     if reading.format != "builtin":
-        page.line(f"Read as {', '.join(_how(reading, _decimal_mark(data)))}.")
+        printer.line(f"Read as {', '.join(_guesses_in_words(reading, _decimal_mark(data)))}.")
     if data.classes:
         sizes = _class_sizes(data).items()
-        page.table(("class", "rows", "share"), [(label, size, f"{size / len(data):.1%}") for label, size in sizes])
+        printer.table(("class", "rows", "share"), [(label, size, f"{size / len(data):.1%}") for label, size in sizes])
     else:
         figures = _target_summary(data)
-        page.table(("target", *figures), [(data.target, *(f"{figure:,.7g}" for figure in figures.values()))])
-    page.table(
+        printer.table(("target", *figures), [(data.target, *(f"{figure:,.7g}" for figure in figures.values()))])
+    printer.table(
         ("column", "role", "missing", "values", "why"),
         [(one.name, one.role, one.missing, _values(one), one.reason) for one in columns[:MAX_COLUMNS]],
     )
     if len(columns) > MAX_COLUMNS:
-        page.line(f"... and {len(columns) - MAX_COLUMNS:,} more. --json lists them all.")
-    page.notes(data.notes)
+        printer.line(f"... and {len(columns) - MAX_COLUMNS:,} more. --json lists them all.")
+    printer.notes(data.notes)
 
 
 def _class_sizes(data: Dataset) -> dict[str, int]:
@@ -78,23 +78,25 @@ def _decimal_mark(data: Dataset) -> str:
     return "," if any(column.decimal == "," for column in data.schema.columns) else "."
 
 
-def _how(reading: Reading, decimal: str) -> list[str]:
+def _guesses_in_words(reading: Reading, decimal: str) -> list[str]:
     """Each guess under the name of the option that corrects it."""
     names = {mark: name for name, mark in SEPARATORS.items()}
-    guesses = {
+    guesses: dict[str, object] = {
         "from": reading.compression,
         "encoding": reading.encoding,
         "separator": names.get(reading.separator or "", reading.separator),
         "sheet": reading.sheet and f"{reading.sheet!r} of {list(reading.sheets)}",
         "skip-rows": reading.skip_rows,
-        "decimal": None if reading.typed else repr(decimal),
-        "header": None if reading.typed else "yes" if reading.header else "no",
     }
+    if not reading.typed:
+        guesses["decimal"] = repr(decimal)
+        guesses["header"] = "yes" if reading.header else "no"
     return [reading.format, *(f"{name} {guess}" for name, guess in guesses.items() if guess)]
 
 
 def _values(column: Column) -> str:
     if column.usual:
         return "mostly {:.5g} to {:.5g}".format(*column.usual)
-    more = len(column.categories) - SHOWN_VALUES
-    return ", ".join(column.categories[:SHOWN_VALUES]) + (f" and {more:,} more" if more > 0 else "")
+    shown = ", ".join(column.categories[:N_SHOWN_VALUES])
+    n_more = len(column.categories) - N_SHOWN_VALUES
+    return f"{shown} and {n_more:,} more" if n_more > 0 else shown

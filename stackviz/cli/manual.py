@@ -22,7 +22,7 @@ RUN = f"""{_NAMES}threshold rules, for two classes:
   cost=5:1      least cost, where a miss costs 5 and a false alarm 1
   recall=0.9    find 90% of the positive class
   top=0.1       flag 10% of all rows
-  f1_macro      the best f1_macro, balanced_accuracy, mcc or accuracy
+  f1_macro      the best f1_macro, f1, balanced_accuracy, mcc or accuracy
 
 examples:
   stackviz run iris --learners svm,forest,knn --meta logistic --features labels

@@ -5,25 +5,25 @@ from typing import Any
 from stackviz.analysis.result import Result
 from stackviz.analysis.threshold import Decision
 from stackviz.cli.inspect import summary
-from stackviz.cli.terminal import Page
+from stackviz.cli.terminal import Printer
 from stackviz.learners.stack import STACK
 
 
 def show(result: Result, decision: Decision | None) -> None:
     """Print the advice, the scores, the threshold if there is one, and the notes."""
-    page = Page()
+    printer = Printer()
     verdict = result.verdict
-    page.line(f". {verdict.explanation}", lead=verdict.headline)
+    printer.line(f". {verdict.explanation}", lead=verdict.headline)
     guesses = result.data.notes_of("group", "time")
     for note in guesses:
-        page.line(f"{note.removesuffix('.')} with --no-{note.kind}.")
-    page.line()
-    page.line(result.data.name + summary(result.data))
-    page.line(f"{result.stack}; {len(result.plan.outer)} folds; {result.elapsed:.1f} s")
-    _scores(page, result)
+        printer.line(f"{note.removesuffix('.')} with --no-{note.kind}.")
+    printer.line()
+    printer.line(result.data.name + summary(result.data))
+    printer.line(f"{result.stack}; {len(result.plan.outer)} folds; {result.elapsed:.1f} s")
+    _scores(printer, result)
     if decision:
-        _threshold(page, result, decision)
-    page.notes([note for note in result.notes if note not in guesses])
+        _threshold(printer, result, decision)
+    printer.notes([note for note in result.notes if note not in guesses])
 
 
 def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def as_json(result: Result, decision: Decision | None) -> dict[str, Any]:
     }
 
 
-def _scores(page: Page, result: Result) -> None:
+def _scores(printer: Printer, result: Result) -> None:
     metric = result.metric
     scores = result.score_table([metric.key], rival=result.verdict.stacked)
     columns = {
@@ -73,15 +73,15 @@ def _scores(page: Page, result: Result) -> None:
     if not result.is_imported:
         columns["fit seconds"] = scores["fit_seconds"].map("{:.2f}".format)
     rows = [(name, *(column[name] for column in columns.values())) for name in scores.index]
-    page.table((metric.name, *columns), rows, bold=STACK)
+    printer.table((metric.name, *columns), rows, bold=STACK)
     if result.verdict.hindsight:
-        page.line(result.verdict.hindsight)
-    page.line(f"The baseline, {result.baseline_title()}, scores {metric.show(result.baseline())}.", style="dim")
+        printer.line(result.verdict.hindsight)
+    printer.line(f"The baseline, {result.baseline_title()}, scores {metric.show(result.baseline())}.", style="dim")
 
 
-def _threshold(page: Page, result: Result, decision: Decision) -> None:
-    page.line()
-    page.line(f": predict {result.data.classes[result.positive]!r} from {decision.value:.4f} up.", lead="Threshold")
+def _threshold(printer: Printer, result: Result, decision: Decision) -> None:
+    printer.line()
+    printer.line(f": predict {result.data.classes[result.positive]!r} from {decision.value:.4f} up.", lead="Threshold")
     table = decision.table.drop(columns="rightly_passed").reset_index()
     table["cost"] = table["cost"].map("{:,.10g}".format)
-    page.table([name.replace("_", " ") for name in table.columns], table.to_dict("split")["data"])
+    printer.table([name.replace("_", " ") for name in table.columns], table.to_dict("split")["data"])

@@ -4,13 +4,12 @@ import sys
 from argparse import Namespace
 from contextlib import nullcontext
 
-from stackviz.cli.bar import watched
-from stackviz.cli.given import check_outputs, given
-from stackviz.cli.terminal import Page
+from stackviz.cli.arguments import typed_options
+from stackviz.cli.terminal import Printer, progress_bar
 from stackviz.data import Options
 from stackviz.data.notes import count
 from stackviz.errors import SettingError
-from stackviz.export.files import write
+from stackviz.export.files import check_outputs, write
 from stackviz.export.model_file import load_model
 from stackviz.export.tables import table_file, table_format
 from stackviz.study.scored import Scored
@@ -21,17 +20,17 @@ def main(arguments: Namespace) -> None:
     check_outputs([arguments.output], inputs=[arguments.model, arguments.data])
     format_ = table_format(str(arguments.output or "csv"))
     scored = _scored(arguments)
-    page = Page(errors=True)
+    printer = Printer(errors=True)
     file = table_file(scored.table, format_, exact=arguments.submission)
     if arguments.output is None:
         sys.stdout.buffer.write(file.content)
         sys.stdout.flush()
     else:
         write(arguments.output, file.content)
-        page.line(f"Wrote {count(len(scored.table), 'row')} to {arguments.output}")
+        printer.line(f"Wrote {count(len(scored.table), 'row')} to {arguments.output}")
     if scored.scores is not None:
-        page.table(("against the file's target", "score"), list(scored.scores.items()))
-    page.notes((*scored.notes, *file.notes))
+        printer.table(("against the file's target", "score"), list(scored.scores.items()))
+    printer.notes((*scored.notes, *file.notes))
 
 
 def _scored(arguments: Namespace) -> Scored:
@@ -41,11 +40,11 @@ def _scored(arguments: Namespace) -> Scored:
         raise SettingError("A submission has no room for reasons. Drop --reasons or --submission.")
     if not arguments.submission and (arguments.identifier or arguments.probability):
         raise SettingError("--id and --probability say what a submission holds. Add --submission.")
-    reading = given(arguments, Options.model_fields)
+    reading = typed_options(arguments, Options.model_fields)
     model = load_model(arguments.model)
     if arguments.submission:
         return model.submission(arguments.data, arguments.identifier, arguments.probability, **reading)
-    with watched("Finding reasons") if arguments.reasons else nullcontext() as progress:
+    with progress_bar("Finding reasons") if arguments.reasons else nullcontext() as progress:
         return model.score_rows(
             arguments.data, arguments.each_learner, arguments.ranked, arguments.reasons, progress, **reading
         )

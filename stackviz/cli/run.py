@@ -4,15 +4,13 @@ from argparse import Namespace
 from contextlib import suppress
 
 from stackviz.analysis.result import Result
-from stackviz.analysis.threshold import Threshold
-from stackviz.cli.bar import watched
+from stackviz.analysis.threshold import Threshold, require_two_classes
 from stackviz.cli.experiment import spec_of, stack_of
-from stackviz.cli.given import check_outputs
 from stackviz.cli.outcome import as_json, show
-from stackviz.cli.terminal import Page, print_json
+from stackviz.cli.terminal import Printer, print_json, progress_bar
 from stackviz.data import load
 from stackviz.errors import SettingError
-from stackviz.export.files import write
+from stackviz.export.files import check_outputs, write
 from stackviz.export.tables import table_file, table_format
 from stackviz.learners.stack import Stack
 from stackviz.study import Study
@@ -20,6 +18,7 @@ from stackviz.study.training_rows import rows_warning
 
 
 def main(arguments: Namespace) -> None:
+    """Check what can be checked, score the stack, print the result and write the files."""
     spec = spec_of(arguments)
     if (arguments.alone or arguments.without_rows) and arguments.save is None:
         option = "--alone" if arguments.alone else "--without-rows"
@@ -27,17 +26,17 @@ def main(arguments: Namespace) -> None:
     check_outputs(
         [arguments.report, arguments.save, arguments.out_of_fold], inputs=[spec.data, spec.test, arguments.config]
     )
-    table_format(arguments.out_of_fold or "csv")
+    table_format(arguments.out_of_fold or "csv")  # refuses an unknown suffix before the run
     data = load(spec.data, test=spec.test, **dict(spec.options))
-    if spec.threshold and len(data.classes) != 2:
-        raise SettingError(f"A threshold needs two classes, and {data.target!r} has {len(data.classes)}.")
+    if spec.threshold:
+        require_two_classes(data)
     study = Study(data, **dict(spec.design), n_jobs=arguments.jobs, scheduler=arguments.scheduler)
-    start = spec.stack or study.default_stack
-    stack = stack_of(arguments, start)
+    starting_stack = spec.stack or study.default_stack
+    stack = stack_of(arguments, starting_stack)
 
-    with watched("Scoring") as progress:
-        untouched = spec.stack is None and stack == start  # then the study notes why it chose these learners
-        result = study.run(None if untouched else stack, progress, arguments.skip_failed)
+    with progress_bar("Scoring") as progress:
+        is_default = spec.stack is None and stack == starting_stack  # then the study notes why it chose these learners
+        result = study.run(None if is_default else stack, progress, arguments.skip_failed)
     decision = result.threshold(spec.threshold) if spec.threshold else None
     try:
         if arguments.json:
@@ -54,12 +53,12 @@ def _write_files(arguments: Namespace, study: Study, result: Result, threshold: 
     """Jinja and Plotly are imported only by the runs that need them."""
     if arguments.out_of_fold:
         write(arguments.out_of_fold, table_file(result.out_of_fold(), arguments.out_of_fold).content)
-        Page(errors=True).line(f"Wrote the out-of-fold predictions to {arguments.out_of_fold}")
+        Printer(errors=True).line(f"Wrote the out-of-fold predictions to {arguments.out_of_fold}")
     if arguments.report:
         from stackviz.export.report import report
 
         report(result, arguments.report, threshold)
-        Page(errors=True).line(f"Wrote the report to {arguments.report}")
+        Printer(errors=True).line(f"Wrote the report to {arguments.report}")
     if arguments.save:
         _save_model(arguments, study, result.verdict.alone if arguments.alone else result.stack, threshold)
 
@@ -69,7 +68,7 @@ def _save_model(arguments: Namespace, study: Study, stack: Stack, threshold: Thr
     from stackviz.export.model_file import save_model
 
     notes = []
-    with watched("Training on all rows") as progress:
+    with progress_bar("Training on all rows") as progress:
         model = study.fit(stack, threshold, progress)
         model.all_trained(progress)
         if arguments.without_rows and model.learners_holding_rows():
@@ -81,6 +80,6 @@ def _save_model(arguments: Namespace, study: Study, stack: Stack, threshold: Thr
             with suppress(SettingError):  # no learner would be left
                 notes.append(f"{study.without_rows(model, progress)} To save that stack, add --without-rows.")
         save_model(model, arguments.save)
-    page = Page(errors=True)
-    page.line(f"Saved {model.stack}, trained on all {len(study.data):,} rows, to {arguments.save}")
-    page.notes(notes)
+    printer = Printer(errors=True)
+    printer.line(f"Saved {model.stack}, trained on all {len(study.data):,} rows, to {arguments.save}")
+    printer.notes(notes)

@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections.abc import Iterable
+from itertools import combinations, product
 from pathlib import Path
 
 from stackviz.atomic import draft_beside, write_atomically
@@ -28,6 +30,19 @@ def check_writable(place: Place) -> None:
         raise _unwritable(place, error.strerror) from None
 
 
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace a file in use."""
+    written = [path for path in outputs if path is not None]
+    for path in written:
+        check_writable(path)
+    for output, source in product(written, filter(None, inputs)):
+        if _same_file(output, source):
+            raise SettingError(f"Writing {output!r} would overwrite the input {source!r}. Choose another name.")
+    for one, other in combinations(written, 2):
+        if _same_file(one, other):
+            raise SettingError(f"Two outputs would both go to {one!r}. Give each its own name.")
+
+
 def write(place: Place, content: bytes) -> None:
     """Write a file, a pipe or a device. A file keeps its permissions, and after a failure its content too."""
     check_writable(place)
@@ -40,6 +55,14 @@ def write(place: Place, content: bytes) -> None:
             write_atomically(path.resolve(), content, mode=mode)
     except OSError as error:
         raise _unwritable(place, error.strerror) from None
+
+
+def _same_file(*names: str) -> bool:
+    one, other = (Path(name).expanduser() for name in names)
+    try:
+        return one.samefile(other)
+    except OSError:  # one is yet to be written
+        return one.resolve() == other.resolve()
 
 
 def _is_stream(path: Path) -> bool:

@@ -9,9 +9,9 @@ import pytest
 
 import stackviz as sv
 from stackviz.analysis.metrics import METRICS
+from stackviz.cli import start_workers_early
 from stackviz.cli.arguments import parse
 from stackviz.cli.experiment import threshold_of
-from stackviz.cli.head_start import head_start
 from stackviz.data import BUILTINS, Options
 from stackviz.engine.design import Design
 from stackviz.engine.pool import LOCAL
@@ -36,9 +36,7 @@ def test_no_command_serves_the_dashboard(cli, monkeypatch):
     monkeypatch.setitem(
         sys.modules, "stackviz.ui.serving.server", SimpleNamespace(serve=lambda **given: calls.append(given))
     )
-    sys.modules.pop("stackviz.cli.dashboard", None)
     cli("--port 0 --no-browser --shared")
-    del sys.modules["stackviz.cli.dashboard"]
     assert calls == [{"port": 0, "host": None, "browser": False, "workspace": None, "shared": True, "scheduler": None}]
 
 
@@ -49,7 +47,7 @@ def test_workers_start_early_only_on_spare_cores_and_for_the_default_stack(monke
     asked = []
     monkeypatch.setattr(LOCAL.backend, "size", lambda: 3)
     monkeypatch.setattr(LOCAL, "warm", asked.append)
-    head_start(parse(["run", "iris", *line.split()]))
+    start_workers_early(parse(["run", "iris", *line.split()]))
     assert sum(asked) == workers
 
 
