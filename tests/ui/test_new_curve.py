@@ -15,9 +15,11 @@ def lift(rows):
 
 
 def curves_tab(session):
+    from stackviz.ui.controls import mirroring
     from stackviz.ui.screens.experiment import curves
 
-    curves.show(session, session.shown.result)
+    with mirroring("experiment"):
+        curves.show(session, session.shown.result)
 
 
 def test_a_new_curve_joins_the_others_on_their_tab(tmp_path, monkeypatch):
