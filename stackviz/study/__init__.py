@@ -1,4 +1,4 @@
-"""The one door to the engine: runs, sweeps, searches and trained models."""
+"""All that sets training going: runs, sweeps, searches and trained models."""
 
 from stackviz.study.spec import Spec
 from stackviz.study.study import Study
