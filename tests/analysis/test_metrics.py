@@ -54,6 +54,7 @@ PEERS = {
     "r2": sk.r2_score,
     "rmsle": sk.root_mean_squared_log_error,
 }
+LOSSES = ("log_loss", "brier", "rmse", "mae", "rmsle")
 CASES = [(key, n_outputs) for key in metrics_for("classification") for n_outputs in (2, 4)]
 CASES += [(key, 1) for key in metrics_for("regression")]
 WEIGHTS = np.random.default_rng(5).uniform(0.0002, 0.002, 300)
@@ -99,7 +100,7 @@ def test_influences_and_paired_intervals_agree_with_a_jackknife(key, n_outputs, 
     assert np.corrcoef(scorer.measure(predictions).variation, -own)[0, 1] > 0.99
     (gain,) = scorer.gains([predictions], other)
     rise = PEERS[key](y, predictions, sample_weight=weights) - PEERS[key](y, other, sample_weight=weights)
-    assert gain.value == pytest.approx(-rise if key in ("log_loss", "brier", "rmse", "mae", "rmsle") else rise)
+    assert gain.value == pytest.approx(-rise if key in LOSSES else rise)
     assert gain.high - gain.value == pytest.approx(2.5 * np.sqrt(len(y) - 1) * np.std(own - reference), rel=0.08)
 
 

@@ -81,7 +81,7 @@ def test_run_gives_the_numbers_of_the_same_study_in_python(cli):
 
 def test_run_prints_the_verdict_then_scores_then_notes(cli):
     found, shown = cli(f"run penguins.csv {QUICK} --json").json, cli(f"run penguins.csv {QUICK}")
-    assert shown.out.startswith(found["verdict"]["sentence"].partition(":")[0])
+    assert shown.out.startswith(found["verdict"]["sentence"].partition(" The stack takes")[0])  # times vary
     assert ["stack", f"{found['scores']['stack']['cv_accuracy']:.4f}"] in [
         line.split()[:2] for line in shown.out.splitlines()
     ]
