@@ -67,7 +67,9 @@ class Search:
         kept = list(self.smallest.titles.values())
         dropped = [title for name, title in self.everyone.titles.items() if name not in self.smallest.titles]
         if not dropped:
-            return f"Keep all {len(kept)}: every smaller subset is clearly worse." if len(kept) > 1 else ""
+            return (
+                f"Keep all {len(kept)}: every smaller subset is clearly worse." if len(kept) > 1 else f"Keep {kept[0]}."
+            )
         them = "it" if len(dropped) == 1 else "them"
         return f"Drop {joined(dropped, 8)}: nothing clear is lost without {them}. Keep {joined(kept, 8)}."
 

@@ -206,6 +206,12 @@ def advice_of(outcome: Outcome, chance: float) -> Advice:
     return "stack" if outcome == "better" else "single"
 
 
+def in_sample(result: Predictions) -> list[str]:
+    """Those of a result's imported models whose predictions look in-sample."""
+    named = {name for alarm in result.data.alarms for name in alarm.columns} if result.is_imported else set()
+    return [name for name in result.learners if name in named]
+
+
 def margin_of(result: Predictions, reference: float) -> float:
     """A difference from the reference score that is too small to matter: half a point, or 1% of a loss."""
     chosen = result.design.margin
@@ -252,7 +258,7 @@ def verdict(result: Predictions) -> Verdict:
         stacked=len(result.learners) > 1 or result.stack.passthrough,
         rows=rows,
         is_nested=not result.is_imported,
-        alarm=" ".join(result.data.alarms) if result.is_imported else "",
+        alarm=" ".join(result.data.alarms) if in_sample(result) else "",
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from stackviz.analysis.result import Result
 from stackviz.analysis.search import Search, search
 from stackviz.analysis.threshold import Threshold, threshold_value
+from stackviz.analysis.verdict import in_sample
 from stackviz.arrays import thinned
 from stackviz.data import Dataset
 from stackviz.data.notes import listed, quoted
@@ -121,9 +122,15 @@ class StoredStudy(Study):
         return ResolvedStack((), resolve_meta(stack, self.design.seed, self.data.task), stack.features, stack.final)
 
     def search(self, learners: Iterable[Any] | None = None, progress: Progress | None = None) -> Search:
-        """Score the subsets of these learners, given by name, and choose a subset and a meta learner."""
+        """Score the subsets of these learners, given by name, and choose a subset and a meta learner.
+
+        By default they are all but those that look in-sample, which would win any search.
+        """
+        if learners is None:
+            suspects = in_sample(self.result)
+            learners = [name for name in self.result.learners if name not in suspects] or suspects
         given = learners.learners if isinstance(learners, Stack) else learners
-        names = None if given is None else [one.label if isinstance(one, Learner) else one for one in given]
+        names = [one.label if isinstance(one, Learner) else one for one in given]
         everyone = Stack(self.stack(names).learners, meta="mean")
         if self.result.is_imported:  # the search reads the meta learner's fits only for their times
             fits = {name: self.result.fits[name] for name in everyone.names}

@@ -171,6 +171,11 @@ def test_in_sample_predictions_raise_an_alarm(with_test_truth):
     with pytest.warns(UserWarning, match="of 'seen' look in-sample"):
         result = sv.from_predictions(table[[*MODELS, "seen"]], y, table.fold)
     assert "in-sample" in str(result.verdict)
+    study = sv.StoredStudy(result)
+    found = study.search()
+    assert found.smallest.names == NEEDED
+    assert "in-sample" not in str(study.run(found.smallest).verdict)
+    assert "seen" in study.search(result.learners).smallest.names
     assert not sv.from_predictions(table[MODELS], y, table.fold).data.alarms
 
 

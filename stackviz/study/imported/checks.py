@@ -34,7 +34,7 @@ def doubts(data: Dataset, predictions: Mapping[str, Floats], is_test: Bools) -> 
         text = (
             f"The predictions of {listed(in_sample)} look in-sample: too good to come from rows that the model had "
             "not seen. If so, the blend trusts them too much and its scores are optimistic. Use out-of-fold "
-            "predictions, or leave them out."
+            "predictions, or drop them. A search leaves them out."
         )
         notes.append(Note(text, "leak", in_sample))
 

@@ -10,6 +10,8 @@ import streamlit as st
 from stackviz.analysis.intervals import Interval
 from stackviz.analysis.metrics import Metric, metrics_for
 from stackviz.analysis.search import Search
+from stackviz.analysis.verdict import in_sample
+from stackviz.data.notes import listed
 from stackviz.jobs import Job
 from stackviz.learners.stack import Stack
 from stackviz.session import Session
@@ -47,8 +49,12 @@ def show(session: Session) -> None:
     if len(study.result.learners) < 2:
         st.markdown("There is only one model. Add the predictions of others on the Import page.")
         return
-    key = ("choice", session.source, study.metric.key, study.result.positive)
-    answer = on_request(session, key, "Search the models", partial(_search, study), unasked=True)
+    suspects = in_sample(study.result)
+    is_trusting = bool(suspects) and st.toggle(
+        render.literal(f"Search {listed(suspects)} too: no row was seen in training")
+    )
+    key = ("choice", session.source, study.metric.key, study.result.positive, is_trusting)
+    answer = on_request(session, key, "Search the models", partial(_search, study, is_trusting), unasked=True)
     if answer is None:
         return
     found, offers = answer
@@ -61,8 +67,8 @@ def show(session: Session) -> None:
             _subsets(found, lambda stack: guarded(session.use, stack)())
 
 
-def _search(study: StoredStudy, job: Job) -> tuple[Search, list[Offer]]:
-    found = study.search(None, job.progress)
+def _search(study: StoredStudy, is_trusting: bool, job: Job) -> tuple[Search, list[Offer]]:
+    found = study.search(study.result.learners if is_trusting else None, job.progress)
 
     def offer(title: str, stack: Stack, cross_validated: Interval) -> Offer:
         on_test = study.run(stack, job.progress).interval(rows="test") if study.result.has_test else None
