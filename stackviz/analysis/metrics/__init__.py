@@ -45,8 +45,8 @@ def metrics_for(task: Task | TaskName, y: Any = None) -> dict[str, Metric]:
         task: The task, or its name.
         y: The target. With it, errors are written to suit its scale, and RMSLE is left out if it is ever negative.
 
-    >>> list(metrics_for("regression"))
-    ['rmse', 'mae', 'r2', 'rmsle']
+    >>> metrics_for("regression")["mae"].lower_is_better
+    True
     """
     metrics = _BY_TASK[str(task)]
     if y is None or task != "regression":
