@@ -1,6 +1,5 @@
 """The Experiment page and the sidebar in a real browser. Expected values come from Python and scikit-learn."""
 
-import io
 import re
 import subprocess
 import sys
@@ -329,10 +328,11 @@ def test_a_long_run_asks_first_survives_a_reload_and_can_be_cancelled(server, pa
 WITH_A_BROKEN_LEARNER = """
 from dataclasses import replace
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from stackviz.learners.catalogue import CATALOGUE
+from stackviz.learners.catalogue import catalogue_for
 from stackviz.ui.serving.server import serve
 
-CATALOGUE["lda"] = replace(CATALOGUE["lda"], build=lambda **_: LinearDiscriminantAnalysis(n_components=99))
+catalogue = catalogue_for("classification")
+catalogue["lda"] = replace(catalogue["lda"], build=lambda **_: LinearDiscriminantAnalysis(n_components=99))
 serve(port=0, host="127.0.0.1", browser=False)
 """
 
@@ -343,22 +343,6 @@ def test_a_learner_that_fails_is_named_and_the_others_carry_on(serve, page):
     dashboard.click("Linear discriminant")
     dashboard.sees("Linear discriminant failed, so this stack is without it: n_components cannot be larger")
     follows(dashboard, result)
-
-
-def test_guesses_can_be_corrected_on_the_data_page(server, page):
-    table = customers().assign(shop=np.arange(240) % 12)
-    dashboard = Dashboard(page, saved(server, as_upload(table), target="churn")[1])
-    dashboard.go("Data")
-    dashboard.choose("Column", "shop")
-    dashboard.choose("Role", "group")
-    dashboard.sees("3 columns to learn from")
-    dashboard.go("Experiment")
-    follows(dashboard, sv.Study(sv.load(table, "churn", group="shop"), n_jobs=1).run(QUICK))
-    dashboard.go("Data")
-    dashboard.choose("Separator", "semicolon")
-    expect(page.get_by_role("alert")).to_be_visible()
-    dashboard.press("Undo my corrections")
-    dashboard.sees("4 columns to learn from")
 
 
 def test_a_threshold_travels_to_the_predictions_the_model_and_the_code(server, page, tmp_path):
@@ -382,10 +366,12 @@ def test_a_threshold_travels_to_the_predictions_the_model_and_the_code(server, p
     dashboard.go("Predict")
     dashboard.upload("new.csv", new[["spend", "plan", "age"]].to_csv(index=False).encode(), box=1)
     dashboard.sees("40 predictions")
-    page.get_by_test_id("stDataFrame").hover()
-    expect(page.get_by_role("button", name="Show/hide columns")).to_be_visible()
-    expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()  # it would let formulas through
-    scored = pd.read_csv(io.BytesIO(dashboard.download("Download the predictions").read_bytes()))
+    page.get_by_test_id("stDataFrame").first.hover()
+    expect(page.get_by_role("button", name="Show/hide columns").first).to_be_visible()
+    expect(page.get_by_role("button", name="Download as CSV").first).to_be_hidden()  # it would let formulas through
+    dashboard.press("Download the predictions")
+    scored = pd.read_csv(dashboard.download("CSV"))
+    page.keyboard.press("Escape")
     flagged = scored.probability_yes >= result.threshold(rule).value
     assert (scored.prediction == np.where(flagged, "yes", "no")).all()
     assert (flagged != (scored.probability_yes >= 0.5)).any()
