@@ -26,7 +26,8 @@ def choose_rows(result: Result, label: str = "Rows") -> Rows:
 def choose_model(result: Result) -> str:
     """The box for the stack or one of its learners."""
     titles = {name: result.titles[name] for name in (STACK, *result.learners)}
-    return remembered_box("Model", titles, label_visibility="collapsed", width=190)
+    name: str = remembered_box("Model", titles, label_visibility="collapsed", width=190)
+    return name
 
 
 def choose_positive(session: Session, result: Result) -> None:

@@ -91,7 +91,7 @@ def _choose_pair(result: Result, clicked: tuple[str, str] | None) -> tuple[str, 
 
 @remembered
 def _useful_columns(result: Result) -> list[str]:
-    return Study(result.data, **dict(result.design), cache=False).useful_columns()
+    return Study(result.data, **dict(result.design)).useful_columns()
 
 
 def _fitted(session: Session, result: Result) -> None:

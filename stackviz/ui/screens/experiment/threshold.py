@@ -47,10 +47,8 @@ def show(session: Session, result: Result) -> None:
             st.success(used, icon=":material/check:")
             st.button("Go back to 0.5", type="tertiary", on_click=guarded(session.drop_threshold))
     with st.expander("All counts, on the folds and the test rows"):
-        table = decision.table.rename(
-            index={**ROW_TITLES, **RULE_TITLES}, columns=lambda key: key.replace("_", " ").capitalize()
-        )
-        render.table(table.rename_axis(["Rows", "Rule"]), "threshold")
+        table = decision.table.rename(index=RULE_TITLES, columns=lambda key: key.replace("_", " ").capitalize())
+        render.table(table.rename(index=ROW_TITLES).rename_axis(["Rows", "Rule"]), "threshold")
 
 
 def _draft(session: Session, rule: Threshold) -> None:
