@@ -9,7 +9,7 @@ import pandas as pd
 from stackviz.analysis.contribution import drop_one, is_quick, restacked, restacking_sample
 from stackviz.analysis.predictions import Predictions, remembered
 from stackviz.analysis.scores import times
-from stackviz.analysis.verdict import outcome_of, verdict
+from stackviz.analysis.verdict import in_sample, outcome_of, verdict
 from stackviz.engine.meta_learners import resolve_meta
 from stackviz.learners.catalogue import linear_key
 from stackviz.learners.stack import STACK, Learner, Stack
@@ -58,6 +58,8 @@ class Change(NamedTuple):
 @remembered
 def next_step(result: Predictions) -> Step | None:
     """The first that applies: combine the learners better, drop a harmful or an idle one, or add another kind."""
+    if (suspects := in_sample(result)) and len(result.learners) > 1:
+        return _drop(result, suspects[0], "its predictions look in-sample, which misleads the meta learner.")
     losses = drop_one(result).dropna()
     if losses.empty:
         return None

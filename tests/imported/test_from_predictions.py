@@ -171,6 +171,7 @@ def test_in_sample_predictions_raise_an_alarm(with_test_truth):
     with pytest.warns(UserWarning, match="of 'seen' look in-sample"):
         result = sv.from_predictions(table[[*MODELS, "seen"]], y, table.fold)
     assert "in-sample" in str(result.verdict)
+    assert result.next_step.action == "Drop seen"
     study = sv.StoredStudy(result)
     found = study.search()
     assert found.smallest.names == NEEDED
