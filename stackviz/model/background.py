@@ -67,6 +67,11 @@ class Background(Part):
             known.update({levels.column: str(levels.known[0]) for levels in preparer.levels if levels.known})
         return cls(cells={one.name: [known.get(one.name, _plain_cell(one, schema))] for one in schema.features})
 
+    @property
+    def n_rows(self) -> int:
+        """How many rows there are."""
+        return len(next(iter(self.cells.values())))
+
     def rows(self, schema: Schema) -> pd.DataFrame:
         """The rows as learners take them."""
         return typed_rows(schema, self.cells)

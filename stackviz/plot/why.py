@@ -41,7 +41,7 @@ def reasons(why: Explanation, is_changed: bool = False) -> Figure:
 
     traces = []
     shapes = []
-    ticks = {}
+    ticks: dict[float, str] = {}
     for place, name in enumerate(names):
         band, x = divmod(place, n_across)
         top = band * n_lines + HEADING_LINES
@@ -50,7 +50,7 @@ def reasons(why: Explanation, is_changed: bool = False) -> Figure:
         shapes.append(_line(x, x, top + 0.5, bottom - 0.5, style.faded(style.MUTED, 0.6), 1))
         shapes.append(_line(x - LONGEST_BAR, x + LONGEST_BAR, top - 0.55, top - 0.55, colours[name], 3))
         if x == 0:
-            shapes.append(marks.row_band(bottom, style.MUTED))
+            shapes.append(marks.row_band(0, style.MUTED) | {"y0": bottom - 0.5, "y1": bottom + 0.5})
             ticks |= {top + line: label for line, label in enumerate(labels)}
     shapes.append(_stack_tint(HEADING_LINES + len(labels) - 0.5))
 

@@ -165,7 +165,7 @@ def value_text(value: Any) -> str:
     if isinstance(value, date):
         return pd.Timestamp(value).isoformat(" ", "minutes").removesuffix(" 00:00")
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:z.6g}"
+        return f"{value:.0f}" if 1e5 <= abs(float(value)) < 1e15 else f"{value:z.6g}"
     text = " ".join(str(value).split())
     if len(text) > MAX_VALUE_LENGTH:
         text = f"{text[: MAX_VALUE_LENGTH - 1]}…"

@@ -56,9 +56,7 @@ def fold_explainer(result: Result, fold: int, runner: Runner, progress: Progress
     trained = Layer(learners=learners, features=resolved.features, meta=freeze_meta(meta, resolved.meta))
 
     known = unpacked(plan.fits[outer_fold.whole].train)
-    schema = Schema(
-        **{name: getattr(data.schema, name) for name in Schema.model_fields} | {"positive": result.positive}
-    )
+    schema = Schema.model_validate(data.schema.model_dump() | {"positive": result.positive})
     background = Background.of(schema, data.features.take(known), plan.units[known])
     return Explainer(trained, schema, background, result.titles)
 

@@ -17,6 +17,7 @@ from stackviz.engine.threads import one_thread
 from stackviz.errors import DataError, SettingError
 from stackviz.learners.stack import STACK
 from stackviz.model.background import Background
+from stackviz.model.mixing import Mixer
 from stackviz.model.shapley import shapley_values
 from stackviz.model.stack import Layer, Rows
 from stackviz.study import scored
@@ -117,12 +118,12 @@ class Explainer:
         return np.asarray(predictions.argmax(axis=1))
 
     def _shapley(self, row: pd.DataFrame, output: int, ask: Callable[[Rows], list[Floats]]) -> tuple[Floats, Floats]:
-        mixer = _Mixer(row, self._background_rows)
+        mixer = Mixer(row, self._background)
 
         def predict(taken: Bools, against: Ints) -> Floats:
             return np.column_stack([own[:, output] for own in ask(Rows(mixer.mixed(taken, against)))])
 
-        return shapley_values(predict, row.shape[1], len(self._background_rows))
+        return shapley_values(predict, row.shape[1], self._background.n_rows)
 
     def _ask(self, name: str | None, rows: Rows) -> list[Floats]:
         """One model's predictions or, for None, the stack's and each learner's."""
@@ -137,38 +138,8 @@ class Explainer:
             raise DataError(f"A learner cannot predict the rows that reasons need: {cause_of(error)}") from error
 
     @cached_property
-    def _background_rows(self) -> pd.DataFrame:
-        return (self.background or Background.typical_row(self.schema, self.trained)).rows(self.schema)
-
-
-class _Mixer:
-    """Makes rows that take some columns from one row, and the others from background rows."""
-
-    def __init__(self, row: pd.DataFrame, background: pd.DataFrame) -> None:
-        self._columns = row.columns
-        background = background[row.columns]
-        self._is_number = np.array([dtype.kind == "f" for dtype in background.dtypes])
-        numbers = row.columns[self._is_number]
-        self._own_numbers = row[numbers].to_numpy(dtype=float)
-        self._background_numbers = background[numbers].to_numpy(dtype=float)
-        # For each other column, the row's value and then the background's.
-        self._others = {name: _joined(row[name], background[name]) for name in row.columns[~self._is_number]}
-
-    def mixed(self, taken: Bools, against: Ints) -> pd.DataFrame:
-        """A row for each row of (n_mixed, n_columns) flags and its background row."""
-        numbers = np.where(taken[:, self._is_number], self._own_numbers, self._background_numbers[against])
-        frame = pd.DataFrame(numbers, columns=self._columns[self._is_number], copy=False)
-        if not self._others:
-            return frame
-        places = np.where(taken[:, ~self._is_number].T, 0, against + 1)
-        others = {name: cells.take(own) for (name, cells), own in zip(self._others.items(), places, strict=True)}
-        return pd.concat([frame, pd.DataFrame(others, copy=False)], axis=1)[self._columns]
-
-
-def _joined(own: pd.Series, background: pd.Series) -> Any:
-    if isinstance(background.dtype, pd.CategoricalDtype):
-        return pd.api.types.union_categoricals([own.array, background.array])
-    return pd.concat([own, background]).array
+    def _background(self) -> Background:
+        return self.background or Background.typical_row(self.schema, self.trained)
 
 
 def with_values(row: pd.DataFrame, values: Mapping[str, Any]) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def test_an_analyst_asks_why_a_customer_was_flagged(serve, page):
     dashboard.shows("What each column added", stack_prediction, f"<b>{actual:.1%}</b>")
 
     dashboard.choose("Reasons for each row", "2 reasons")
-    page.get_by_role("columnheader", name="reason_1", exact=True).wait_for(state="attached")
+    page.locator("th", has_text="reason_1").first.wait_for(state="attached")
     dashboard.press("Download the predictions")
     found = pd.read_csv(dashboard.download("CSV"))
     assert found.reason_2_adds.tolist() == pytest.approx(model.score_rows(new, reasons=2).table.reason_2_adds.tolist())

@@ -67,12 +67,17 @@ def one_row(model: StackModel, rows: NewRows, table: pd.DataFrame) -> None:
         st.session_state[key] = name.strip()
 
     chosen = st.session_state.get(key, listed[0])
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("##### Why one row got its prediction", anchors=False, width="content")
-        st.markdown(render.literal(f"Choose or type a {names.name}"), width="content")
-        options = list(dict.fromkeys([*listed, chosen]))
-        look = {"accept_new_options": True, "label_visibility": "collapsed", "width": 200}
-        mirror(st.selectbox, "Row to explain", chosen, choose, options=options, **look)
+    st.markdown("##### Why one row got its prediction", anchors=False)
+    mirror(
+        st.selectbox,
+        "Row to explain",
+        chosen,
+        choose,
+        options=list(dict.fromkeys([*listed, chosen])),
+        accept_new_options=True,
+        help=render.literal(f"Choose or type its {names.name}."),
+        width=200,
+    )
     row = rows.features.take(np.flatnonzero(names == chosen)[:1])
     origin = "The model was not trained on this row."
     if model.seen_rows_ and model.seen_rows_.matches(row)[0].any():
