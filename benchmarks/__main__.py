@@ -16,6 +16,7 @@ from benchmarks import (
     imported,
     models,
     reading,
+    reasons,
     scale,
     searching,
     speed,
@@ -43,6 +44,8 @@ ROWS: dict[str, Row] = {
     "predicting": models.predicting,
     "refit": models.refit,
     "coverage": models.coverage,
+    "reasons": reasons.real_tables,
+    "reasons-wide": reasons.wide_tables,
     "tour": tour.tour,
 }
 

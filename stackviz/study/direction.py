@@ -17,7 +17,7 @@ MIXED = "depends on other columns"
 
 
 def direction(schema: Schema, values: pd.Series, sources: Ints, intact: Floats, shuffled: Floats) -> str:
-    """Such as "higher raises churn" or "monthly raises churn, yearly lowers it". Empty if the column hardly acts.
+    """Such as "higher raises churn" or "“Basic” raises churn, “Plus” lowers it". Empty if it hardly acts.
 
     Args:
         values: The column, for (n_rows,) rows.
@@ -88,4 +88,5 @@ def _of_ranges(effects: Floats, more: str, name: str) -> str:
 def _of_levels(effects: pd.Series, span: float, name: str) -> str:
     if len(effects) < 2 or np.ptp(effects.to_numpy()) < span / 2:
         return ""
-    return f"{effects.idxmax()} raises {name}, {effects.idxmin()} lowers it"
+    high, low = (str(level).strip("“”") for level in (effects.idxmax(), effects.idxmin()))
+    return f"“{high}” raises {name}, “{low}” lowers it"

@@ -6,12 +6,13 @@ from time import perf_counter
 from typing import Any, NoReturn, Self
 
 import numpy as np
+import pandas as pd
 
 from stackviz.analysis.result import Result
 from stackviz.analysis.search import Search, search
 from stackviz.analysis.threshold import Threshold, threshold_value
 from stackviz.analysis.verdict import in_sample
-from stackviz.arrays import thinned
+from stackviz.arrays import Floats, Ints, thinned
 from stackviz.data import Dataset
 from stackviz.data.notes import listed, quoted
 from stackviz.engine.cache import FitCache
@@ -27,6 +28,7 @@ from stackviz.learners.combiners import combiners_for
 from stackviz.learners.entry import Shape
 from stackviz.learners.stack import Learner, Stack
 from stackviz.learners.stored import is_stored, stored_learner
+from stackviz.model.background import Background
 from stackviz.study.blend import blend_model
 from stackviz.study.model import StackModel
 from stackviz.study.study import Study
@@ -152,7 +154,7 @@ class StoredStudy(Study):
         rows = thinned(np.arange(len(self.data)), MAX_TRAINING_CELLS // (len(stack.learners) * task.n_outputs))
         predictions = [as_features(self.result.fits[name][0].predictions[rows], stack.features) for name in stack.names]
         combiner = CombinerMeta(stack.meta_name).train(self.table, rows, predictions).combiner
-        return blend_model(
+        model = blend_model(
             {learner.label: learner.settings["reads"] for learner in stack.learners},
             combiner.frozen,
             replace(task, positive=self.result.positive) if isinstance(task, Classification) else task,
@@ -161,6 +163,18 @@ class StoredStudy(Study):
             threshold=threshold,
             of_first_class=[learner.label for learner in stack.learners if learner.settings["of_first_class"]],
         )
+        model.background_ = Background.of(model.schema_, self._columns_read(stack, rows), rows)
+        return model
+
+    def _columns_read(self, stack: Stack, rows: Ints) -> pd.DataFrame:
+        """These rows as the stack's model takes them: a column for each of its learners' predictions."""
+        columns: dict[str, Floats] = {}
+        for learner in stack.learners:
+            names = learner.settings["reads"]
+            predictions = self.result.fits[learner.label][0].predictions[rows]
+            outputs = predictions if learner.settings["of_first_class"] else predictions[:, -len(names) :]
+            columns.update(zip(names, outputs.T, strict=False))
+        return pd.DataFrame(columns)
 
     def find(self, *arguments: Any, **named: Any) -> NoReturn:
         """Refused: it would train other learners."""

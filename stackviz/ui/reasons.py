@@ -83,7 +83,7 @@ def _explained(
     explainer: Explainer, row: pd.DataFrame, identity: str, changes: Changes, output: int | None
 ) -> Explanation:
     latest: LRUCache[Any, Explanation] = st.session_state.setdefault("explanations", LRUCache(4))
-    key = (identity, repr(changes))
+    key = (explainer.trained, identity, repr(changes))
     if key not in latest:
         latest[key] = explainer.explain(with_values(row, changes), output)
     return latest[key]

@@ -17,6 +17,7 @@ from stackviz.study import held_out
 from stackviz.study.blend import blend_model
 from stackviz.study.explanation import Explanation, output_name, value_text
 from stackviz.study.reasons import with_values
+from stackviz.study.stored import StoredStudy
 from stackviz.task import Regression
 
 ROOT = Path(__file__).parents[2]
@@ -143,6 +144,16 @@ def test_a_model_of_the_first_format_gives_reasons(name):
 def test_a_combiner_of_given_predictions_adds_each_times_its_weight():
     model = blend_model({"a": ["a"], "b": ["b"]}, WeightedSum(weights=[0.75, 0.25]), Regression(), "price")
     assert model.reasons(pd.DataFrame({"a": [4.0], "b": [8.0]})).iloc[0].tolist() == [3, 2, 0]
+
+
+def test_imported_predictions_are_measured_against_their_own_means():
+    random = np.random.default_rng(0)
+    price = random.normal(500, 50, 320)
+    given = pd.DataFrame({"a": random.normal(price, 40), "b": random.normal(price, 45)})
+    result = sv.from_predictions(given, price)
+    model = StoredStudy(result).fit(result.stack.but(meta="mean"))
+    reasons = model.reasons(given.head(2)).drop(columns="base")
+    pd.testing.assert_frame_equal(reasons, (given.head(2) - given.mean()) / 2, atol=1e-3)
 
 
 # The background
@@ -332,7 +343,7 @@ def test_importance_says_which_way_each_column_acts():
         "b": "depends on other columns",
         "noise": "",
         "gappy": "a missing value raises price",
-        "plan": "Gold raises price, Basic lowers it",
+        "plan": "“Gold” raises price, “Basic” lowers it",
         "sold": "later raises price",
     }
     assert sv.plot.importance(found, study.metric).layout.yaxis2.ticktext[0] == found.direction.iloc[0]

@@ -59,14 +59,15 @@ def one_row(model: StackModel, rows: NewRows, table: pd.DataFrame) -> None:
     """A box of the table's first rows, in which any other can be typed, and the reasons for the one that is chosen."""
     names = _row_names(model, rows)
     listed = names.loc[table.index[: render.MAX_ROWS]].tolist()
-    key = f"explained row {id(rows)}"
 
     def choose(name: str) -> None:
         if name.strip() not in names.to_numpy():
             raise SettingError(f"The new rows have no {names.name} {name}.")
-        st.session_state[key] = name.strip()
+        st.session_state.explained_row = name.strip()
 
-    chosen = st.session_state.get(key, listed[0])
+    chosen = st.session_state.get("explained_row")
+    if chosen not in names.to_numpy():
+        chosen = listed[0]
     st.markdown("##### Why one row got its prediction", anchors=False)
     mirror(
         st.selectbox,
