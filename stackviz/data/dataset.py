@@ -105,7 +105,8 @@ class Dataset:
         """Each row's place among the classes or, in a regression, its number. Shape (n_rows,)."""
         if self.task == "regression":
             return _frozen(self.frame[self.target].to_numpy(), np.float64)
-        return _frozen(pd.Index(self.classes).get_indexer(self.frame[self.target]))
+        codes, labels = pd.factorize(self.frame[self.target], use_na_sentinel=False)
+        return _frozen(pd.Index(self.classes).get_indexer(labels)[codes])
 
     @cached_property
     def groups(self) -> Ints | None:

@@ -87,6 +87,20 @@ def _towns_with_coordinates(rng, task):
     return independent(rng, task, 2 * rng.normal(size=30)[town], town=names, **facts)
 
 
+def _town_and_its_code(rng, task):
+    town = rng.integers(10, size=900)
+    names = {"Stadt": [f"T{code}" for code in town], "Kennzeichen": [f"K{code}" for code in town]}
+    return independent(rng, task, 2 * rng.normal(size=10)[town], **names)
+
+
+def _kinds_with_gaps(rng, task):
+    kind = rng.integers(12, size=900)
+    shares = 0.6 ** np.arange(10)
+    others = {name: rng.choice(list("abcdefghij"), 900, p=shares / shares.sum()) for name in "pqrstuvw"}
+    labels = [None if row % 20 == 0 else f"v{code}" for row, code in enumerate(kind)]
+    return independent(rng, task, 2 * rng.normal(size=12)[kind], c=labels, **others)
+
+
 def _few_sensors(rng, task):
     sensor = np.tile(np.arange(12), 100)
     day = np.arange(1200) // 12
@@ -169,6 +183,8 @@ CASES = {
     "town id": (_levels("town_id", 40, int), None, None),
     "town, unnamed": (_levels("c", 40), None, None),
     "town with coordinates": (_towns_with_coordinates, None, None),
+    "town and its code, unnamed": (_town_and_its_code, None, None),
+    "few kinds with gaps, unnamed": (_kinds_with_gaps, None, None),
     "plan": (_levels("plan", 4), None, None),
     "kinds of device": (_levels("device", 10, lambda code: "abcdefghij"[code] * 3), None, None),
     "age": (_age_decides, None, None),

@@ -42,16 +42,9 @@ def with_guessed_splits(data: Dataset) -> Dataset:
     if len(table.rows) < MIN_ROWS:
         return data
     guesses_group = data.schema.group is None and data.options.group is None
-    guesses_time = data.schema.time is None and data.options.time is None
-    group = _guess_group(table) if guesses_group else None
-    # A slow sensor repeats its readings too, so time is the likelier cause of groups that share a measurement.
-    if group and not _is_label(data, group) and (data.schema.time or (guesses_time and _guess_time(table))):
-        group = None
-    if group:
-        data = _split_by_group(data, group)
-    if guesses_time and (time := _guess_time(_Table(data))):
-        data = _split_by_time(data, time)
-    return data
+    if guesses_group and (group := _guess_group(table)):
+        table = _Table(_split_by_group(data, group))
+    return _split_by_time(table.data, table.guessed_time) if table.guessed_time else table.data
 
 
 class _Table:
@@ -64,7 +57,7 @@ class _Table:
         self.features = [measured[at] for at in thinned(np.arange(len(measured)), inflation.MAX_COLUMNS)]
 
     def values(self, column: Column) -> pd.Series:
-        return self.data.frame[column.name].iloc[self.rows]
+        return self.data.frame[column.name].iloc[: len(self.rows)]
 
     def sample(self, rows: Ints, column: Column) -> tuple[inflation.Sample, Ints]:
         """These rows, by position in `self.rows`, without copies; and the positions that are left."""
@@ -76,6 +69,11 @@ class _Table:
         return inflation.Sample(X, self._target(self.rows[rows])), rows
 
     @cached_property
+    def guessed_time(self) -> Column | None:
+        is_open = self.data.schema.time is None and self.data.options.time is None
+        return _guess_time(self) if is_open else None
+
+    @cached_property
     def glimpsed_rows(self) -> Ints:
         """Random rows, enough to hold a hundred pairs even where each group has two rows."""
         size = max(2000, int(15 * np.sqrt(len(self.rows))))
@@ -85,6 +83,14 @@ class _Table:
     def glimpse(self) -> inflation.Glimpse:
         rows = self.glimpsed_rows
         return inflation.Glimpse(self.data.frame[self.features].iloc[rows], self._target(rows))
+
+    def rules_out_recognition(self, column: Column, groups: Ints, traits: frozenset[str]) -> bool:
+        """Whether the glimpse holds ample rows of each group, and even so few have their nearest neighbour in it."""
+        glimpsed = groups[self.glimpsed_rows]
+        is_ample = len(glimpsed) >= min(len(groups), inflation.MAX_GROUP_ROWS * _count_groups(groups))
+        # A lone trait is the same thing under another name, as a town's code is.
+        without = [column.name, *traits] if len(traits) == 1 and len(self.features) > 3 else [column.name]
+        return bool(is_ample and self.glimpse.recognised(glimpsed, without) < 0.8 * MIN_RECOGNISED)
 
     def _target(self, rows: Ints) -> Floats:
         return inflation.target_matrix(self.data.y[rows], is_number=self.data.task == "regression")
@@ -113,7 +119,7 @@ def _group_by_name(table: _Table, columns: list[Column]) -> Column | None:
         gain, recognised = _check_group(table, column, groups)
         is_numbered_entity = _names_an_entity(column) and _is_coded(table, column)
         signs = (recognised >= MIN_RECOGNISED, is_numbered_entity)
-        n_groups = groups.max() + 1
+        n_groups = _count_groups(groups)
         if gain and (n_groups >= MANY_GROUPS or all(signs) or (n_groups >= MIN_GROUPS and any(signs))):
             return column
     return None
@@ -125,16 +131,20 @@ def _group_by_shape(table: _Table, columns: list[Column]) -> Column | None:
     promising = [column for column in columns if likenesses[column].is_promising]
     gains = {}
     for column in sorted(promising, key=lambda column: -likenesses[column].strength)[:MAX_CHECKED]:
-        groups = _group_codes(table, column, min_repeated=0.5)
         is_label = _is_label(table.data, column)
-        if groups is None or (not is_label and _describes_an_attribute(table, column)):
+        # A slow sensor repeats its readings too, so time is the likelier cause of groups that share a measurement.
+        if not is_label and (table.data.schema.time or table.guessed_time or _describes_an_attribute(table, column)):
+            continue
+        if (groups := _group_codes(table, column, min_repeated=0.5)) is None:
+            continue
+        likeness = likenesses[column]
+        has_traits = len(likeness.traits) >= MIN_TRAITS and (is_label or likeness.features >= NEAR_COPIES)
+        has_one_target = likeness.target >= ONE_TARGET
+        is_entity = _count_groups(groups) >= MANY_GROUPS and (has_traits or has_one_target)
+        if not is_entity and table.rules_out_recognition(column, groups, likeness.traits):
             continue
         gain, recognised = _check_group(table, column, groups)
-        likeness = likenesses[column]
-        has_traits = likeness.n_traits >= MIN_TRAITS and (is_label or likeness.features >= NEAR_COPIES)
-        has_one_target = likeness.target >= ONE_TARGET
-        are_many = groups.max() + 1 >= MANY_GROUPS
-        if gain and (recognised >= MIN_RECOGNISED or (are_many and (has_traits or has_one_target))):
+        if gain and (is_entity or recognised >= MIN_RECOGNISED):
             gains[column] = gain
     # An identifier and a constant of the entity, such as a height, do equally well. The identifier reads better.
     best = [column for column in gains if gains[column] > 0.8 * max(gains.values())]
@@ -203,12 +213,20 @@ def _group_codes(table: _Table, column: Column, min_repeated: float = 0.2) -> In
     return None if _holds_whole_classes(table, codes) else np.asarray(codes)
 
 
+def _count_groups(groups: Ints) -> int:
+    """Those of several rows, since every gap is a group of its own."""
+    return int(np.count_nonzero(np.bincount(groups) > 1))
+
+
 def _holds_whole_classes(table: _Table, groups: Ints) -> bool:
     """Whether most classes lie within one group each, so that holding out a group would leave its class unlearned."""
     if table.data.task == "regression":
         return False
-    n_groups = pd.Series(groups).groupby(table.data.y[table.rows]).transform("nunique")
-    return bool((n_groups == 1).mean() > 0.5)
+    y = table.data.y[: len(groups)]
+    some_group = np.zeros(len(table.data.classes), dtype=groups.dtype)
+    some_group[y] = groups
+    is_whole = np.bincount(y, groups != some_group[y]) == 0
+    return bool(is_whole[y].mean() > 0.5)
 
 
 def _likeness(table: _Table, column: Column) -> inflation.Likeness:

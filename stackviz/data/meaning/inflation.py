@@ -20,6 +20,7 @@ MAX_LEVELS = 12  # of one category, or of the target; the rarer ones share a col
 N_PARTS = 5
 N_NEIGHBOURS = 10
 WINDOW = 10  # consecutive rows, in a sample of a long series
+MAX_GROUP_ROWS = 20  # in a sample, unless the groups are few
 MIN_GAIN = 0.01  # of the target's variance
 MIN_RELATIVE_GAIN = 0.04  # of the error that is left without the mates
 MIN_Z = 4.0
@@ -53,13 +54,13 @@ class Likeness(NamedTuple):
     target: float = 0.0
     nearest: float = 0.0
     """The share of rows whose nearest neighbour has their value."""
-    n_traits: int = 0
-    """How many features vary much less within a value than between values."""
+    traits: frozenset[str] = frozenset()
+    """The features that vary much less within a value than between values."""
 
     @property
     def is_promising(self) -> bool:
         """Whether the full check is worth its time."""
-        is_recognisable = self.features >= 0.4 or self.nearest >= MIN_RECOGNISED or self.n_traits >= MIN_TRAITS
+        is_recognisable = self.features >= 0.4 or self.nearest >= MIN_RECOGNISED or len(self.traits) >= MIN_TRAITS
         return is_recognisable or self.target >= ONE_TARGET
 
     @property
@@ -75,6 +76,11 @@ class Glimpse:
         self.X, self.sources = embed(features)
         self.Y = Y
         self.nearest = _distances(self.X, N_GLIMPSED_PAIRS).argmin(axis=1)
+
+    def recognised(self, groups: Ints, without: list[str]) -> float:
+        """The share of rows whose nearest neighbour, by all columns but those named, is in their group."""
+        nearest = _distances(self.X[:, ~np.isin(self.sources, without)], N_GLIMPSED_PAIRS).argmin(axis=1)
+        return float((groups[nearest] == groups[: len(nearest)]).mean())
 
     def likeness(self, codes: Ints, name: str) -> Likeness:
         """Of the column of this name, whose `codes` follow the order of its values, with -1 for a gap."""
@@ -92,13 +98,16 @@ class Glimpse:
             others = (mates, strangers, np.arange(-len(rows), 0))
             return np.array([np.square(matrix[rows] - matrix[other]).sum(axis=0) for other in others])
 
-        by_column = distances(self.X)[:, self.sources != name]
+        # A category is judged whole, since one of its rare levels is easily constant by chance.
+        names, firsts = np.unique(self.sources, return_index=True)
+        names = names[np.argsort(firsts)]
+        by_column = np.add.reduceat(distances(self.X), np.sort(firsts), axis=1)[:, names != name]
         is_trait = _closeness(by_column) >= TRAIT
         return Likeness(
             features=float(_closeness(by_column.sum(axis=1))),
             target=float(_closeness(distances(self.Y).sum(axis=1))),
             nearest=float((codes[self.nearest] == codes[: len(self.nearest)]).mean()),
-            n_traits=len(set(self.sources[self.sources != name][is_trait])),
+            traits=frozenset(names[names != name][is_trait]),
         )
 
 
@@ -180,10 +189,17 @@ def trend_columns(Y: Floats, times: Floats) -> Floats:
 
 def whole_groups(groups: Ints, rng: np.random.Generator) -> Ints:
     """A sample of rows that takes many groups, and many rows of each."""
-    rows = rng.permutation(len(groups))
-    n_groups = int(groups.max()) + 1
+    sizes = np.bincount(groups)
+    n_groups = len(sizes)
+    max_rows = max(MAX_GROUP_ROWS, MAX_ROWS // n_groups)
+    rows = np.arange(len(groups))
+    if len(rows) > 10 * MAX_ROWS:  # about three times the groups, and the rows of each, will do to choose from
+        is_drawn = rng.random(n_groups) * np.minimum(sizes, max_rows).sum() < 3 * MAX_ROWS
+        rows = rows[is_drawn[groups]]
+        rows = rows[rng.random(len(rows)) * sizes[groups[rows]] < 3 * max_rows]
+    rows = rng.permutation(rows)
     place_in_group = pd.Series(groups[rows]).groupby(groups[rows]).cumcount().to_numpy()
-    rows = rows[place_in_group < max(2 * WINDOW, MAX_ROWS // n_groups)]
+    rows = rows[place_in_group < max_rows]
     turn = rng.permutation(n_groups)[groups[rows]]
     return np.asarray(rows[np.argsort(turn, kind="stable")[:MAX_ROWS]])
 
@@ -210,7 +226,7 @@ def _honest_predictions(sample: Sample, distances: Floats, parts: Ints) -> list[
         Y = Y - Y.mean(axis=0)
         weights = np.linalg.solve(X.T @ X + 10 * np.eye(X.shape[1]), X.T @ Y)
         ridge[held] = sample.X[held] @ weights
-        nearest = np.argpartition(distances[held][:, ~held], N_NEIGHBOURS, axis=1)[:, :N_NEIGHBOURS]
+        nearest = np.argpartition(distances[held].compress(~held, axis=1), N_NEIGHBOURS, axis=1)[:, :N_NEIGHBOURS]
         neighbours[held] = Y[nearest].mean(axis=1)
     return [ridge, neighbours]
 
@@ -243,7 +259,8 @@ def _fitted(columns: Floats, Y: Floats) -> Floats:
 
 def _distances(X: Floats, n_first: int | None = None) -> Floats:
     """From the first rows to all: squared distances, less a constant for each row. No row is near itself."""
-    distances = np.square(X).sum(axis=1) - 2 * X[:n_first] @ X.T
+    distances = -2 * X[:n_first] @ X.T
+    distances += np.square(X).sum(axis=1)
     np.fill_diagonal(distances, np.inf)
     return np.asarray(distances)
 

@@ -17,6 +17,8 @@ from stackviz.data.reading.raw import Expected
 
 _MARKS = (",", ";", "\t", "|")
 _SAMPLED_LINES = 80
+_JUDGED_TOP = 5  # of those lines, which CleverCSV takes half a millisecond each to judge
+_JUDGED_BOTTOM = 25
 _SAMPLED_CHARACTERS = 12_000
 _LINE_END = 300  # characters kept at each end of a long line: CleverCSV's time grows with the square of its length
 _QUOTED = re.compile(r'"[^"]*"')
@@ -74,7 +76,8 @@ def find_dialect(content: bytes, options: Options, expected: Expected) -> Dialec
     sample = _sample(lines)
     given = options.separator or _expected_separator(lines, content, expected)
     candidates = [given] if given else _candidates(sample, expected)
-    text = re.sub(r"[ \t]+" if candidates == [" "] else " +", " ", "\n".join(sample))
+    judged = sample[:_JUDGED_TOP] + sample[_JUDGED_TOP:][-_JUDGED_BOTTOM:]
+    text = re.sub(r"[ \t]+" if candidates == [" "] else " +", " ", "\n".join(judged))
     found = clevercsv.Detector().detect(text, delimiters=candidates) if text else None
 
     # Quotes may first appear below the sample, so the usual one holds unless another was seen.
