@@ -89,7 +89,7 @@ def _as_numbers(values: pd.Series) -> Floats:
         return np.where(codes < 0, np.nan, codes)
     if values.dtype.kind == "M":
         return np.asarray((values.to_numpy() - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
-    return values.to_numpy(dtype=float, na_value=np.nan)
+    return np.asarray(values.to_numpy(dtype=float, na_value=np.nan))
 
 
 def _as_cells(numbers: Floats, like: pd.Series) -> list[Cell]:

@@ -163,7 +163,7 @@ def value_text(value: Any) -> str:
     if pd.isna(value) or value == "":
         return "missing"
     if isinstance(value, date):
-        return pd.Timestamp(value).isoformat(" ", "minutes").removesuffix(" 00:00")
+        return str(pd.Timestamp(value).isoformat(" ", "minutes")).removesuffix(" 00:00")
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if 1e5 <= abs(float(value)) < 1e15 else f"{value:z.6g}"
     text = " ".join(str(value).split())
