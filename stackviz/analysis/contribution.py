@@ -17,7 +17,7 @@ from stackviz.learners.stack import Features
 
 MAX_CELLS = 150_000  # of a meta learner's table, when it is trained again and again
 MIN_ROWS = 2000
-PATIENCE = 3.0  # seconds for all those fits
+MAX_SECONDS = 3.0  # for all those fits
 
 
 def weights(result: Predictions) -> pd.DataFrame:
@@ -38,7 +38,7 @@ def is_quick(result: Predictions, meta: MetaLearner, n_stacks: int) -> bool:
         return True
     n_rows = min(len(result.plan.final.inner_rows), _n_training_rows(result))
     shape = Shape(n_rows, result.data.features.shape[1], result.data.task.n_outputs)
-    return n_stacks * len(result.plan.outer) * meta.seconds(len(result.learners), shape) <= PATIENCE
+    return n_stacks * len(result.plan.outer) * meta.seconds(len(result.learners), shape) <= MAX_SECONDS
 
 
 def dropping_meta(result: Predictions) -> MetaLearner:

@@ -42,7 +42,8 @@ def interval_coverage(result: Predictions, levels: Sequence[float] = LEVELS) -> 
     has_interval = ~np.isnan(ends[:, :, 0]).any(axis=0)
     for name, chosen in (("cv", has_interval & (parts < test_part)), ("test", has_interval & (parts == test_part))):
         if chosen.any():
-            low, high = ends[:, chosen, 0], ends[:, chosen, 1]
+            low = ends[:, chosen, 0]
+            high = ends[:, chosen, 1]
             table[f"{name}_coverage"] = ((low <= y[chosen]) & (y[chosen] <= high)).mean(axis=1)
             table[f"{name}_width"] = np.median(high - low, axis=1)
     return table

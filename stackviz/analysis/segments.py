@@ -14,7 +14,8 @@ from stackviz.learners.stack import RIVAL, STACK
 MAX_LEVELS = 12  # of a column of words; rarer ones share a segment
 MAX_VALUES = 8  # a number column with more is cut into ranges
 N_RANGES = 5
-OTHERS, MISSING = "(others)", "(missing)"
+OTHERS = "(others)"
+MISSING = "(missing)"
 
 FALSE_ALARM_RATE = 0.05  # the chance that noise alone yields any weak segment, over all that are tried
 LEAST_EXCESS = 1.25  # a weak segment fails at least this many times as often as the other rows
@@ -158,8 +159,10 @@ def _sentence(result: Predictions, weak: Any) -> str:
 
 def _range(low: Any, high: Any) -> str:
     for digits in (3, 6, 15):
-        if (names := (_written(low, digits), _written(high, digits)))[0] != names[1]:
-            return " to ".join(names)
+        start = _written(low, digits)
+        end = _written(high, digits)
+        if start != end:
+            return f"{start} to {end}"
     return _written(low)
 
 

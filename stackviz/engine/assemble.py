@@ -56,13 +56,13 @@ def train_learners(
         jobs.append((every_row, None, True))
     work_items = [
         WorkItem(None, _train_and_predict, learner, job, first_guess(learner, table, len(job[0])))
-        for learner in resolved.members
+        for learner in resolved.learners
         for job in jobs
     ]
     outcomes = iter(runner.gather(work_items, table, progress))
     models = {}
     by_split = []
-    for learner in resolved.members:
+    for learner in resolved.learners:
         own = [next(outcomes) for _ in jobs]
         models[learner.name] = tuple(model for model, _ in own if model)
         by_split.append([as_features(predictions, resolved.features) for _, predictions in own[: len(splits)]])

@@ -24,21 +24,22 @@ class Costs:
     """The guesses for one table and plan."""
 
     def __init__(self, table: Table, plan: Plan) -> None:
-        self.table, self.plan = table, plan
+        self.table = table
+        self.plan = plan
         self._widths: dict[tuple[str, ...] | None, int] = {}
 
-    def shape(self, member: ResolvedLearner, rows: int) -> Shape:
+    def shape(self, learner: ResolvedLearner, n_rows: int) -> Shape:
         """The size of a learner's fit on this many rows, after preparation."""
-        if (columns := member.columns) not in self._widths:
+        if (columns := learner.columns) not in self._widths:
             self._widths[columns] = prepared_width(self.table.X if columns is None else self.table.X[list(columns)])
-        return Shape(rows, self._widths[columns], self.table.n_outputs)
+        return Shape(n_rows, self._widths[columns], self.table.n_outputs)
 
-    def seconds(self, member: ResolvedLearner, rows: int) -> float:
+    def seconds(self, learner: ResolvedLearner, n_rows: int) -> float:
         """For one fit on this many rows."""
         read = [
-            length for name, length in self._text_lengths.items() if member.columns is None or name in member.columns
+            length for name, length in self._text_lengths.items() if learner.columns is None or name in learner.columns
         ]
-        return member.seconds(self.shape(member, rows)) + sum(text_seconds(rows * length) for length in read)
+        return learner.seconds(self.shape(learner, n_rows)) + sum(text_seconds(n_rows * length) for length in read)
 
     @cached_property
     def _text_lengths(self) -> dict[Hashable, float]:
@@ -47,20 +48,20 @@ class Costs:
         return {name: float(X[name].str.len().sum()) / len(X) for name in text_columns(X)}
 
     def meta_seconds(self, resolved: ResolvedStack) -> float:
-        """For the meta learners of all levels."""
+        """For the meta learners of all outer folds, and the final one."""
         n_columns = prepared_width(self.table.X) if resolved.meta.passthrough else 0
         shapes = [Shape(len(fold.inner_rows), n_columns, self.table.n_outputs) for fold in self.plan.all_folds]
-        return sum(resolved.meta.seconds(len(resolved.members), shape) for shape in shapes)
+        return sum(resolved.meta.seconds(len(resolved.learners), shape) for shape in shapes)
 
-    def check_memory(self, members: Sequence[ResolvedLearner], workers: int, allowed: float = math.inf) -> None:
+    def check_memory(self, learners: Sequence[ResolvedLearner], workers: int, allowed: float = math.inf) -> None:
         """Refuse a run whose largest fit, on this many local workers at once, leaves no room for the predictions.
 
         `allowed` is a visitor's share in bytes, on a shared server.
         """
-        rows = self.plan.fits[self.plan.final.whole].size
-        peaks = {member.name: member.memory(self.shape(member, rows)) for member in members}
+        n_rows = self.plan.fits[self.plan.final.whole].size
+        peaks = {learner.name: learner.memory(self.shape(learner, n_rows)) for learner in learners}
         n_predicted = sum(map(len, self.plan.predicted)) + 4 * len(self.table.y)  # stored, and a fold's tables
-        needed = workers * max(peaks.values()) + 8 * n_predicted * self.table.n_outputs * len(members)
+        needed = workers * max(peaks.values()) + 8 * n_predicted * self.table.n_outputs * len(learners)
         free = available_memory()
         if needed <= min(free, allowed):
             return

@@ -27,12 +27,12 @@ MIN_TRIAL_ROWS = 1500  # a smaller fit is mostly overhead, and says little of a 
 
 def estimate(fitter: Fitter, resolved: ResolvedStack, runner: Runner, measured: bool, progress: Progress) -> float:
     """Seconds until the result. Raises as the run would, if it cannot fit in memory or is cancelled."""
-    work_items = fitter.missing(resolved.members, runner)
+    work_items = fitter.missing(resolved.learners, runner)
     factors = {}
     if measured and runner.can_use_workers:
-        costly = [member for member in resolved.members if _seconds_of(member, work_items) > WORTH_A_TRIAL]
+        costly = [learner for learner in resolved.learners if _seconds_of(learner, work_items) > WORTH_A_TRIAL]
         factors = _corrections(fitter, costly, runner, progress)
-    seconds = [work_item.seconds * factors.get(work_item.member, 1) for work_item in work_items]
+    seconds = [work_item.seconds * factors.get(work_item.learner, 1) for work_item in work_items]
     width = runner.width
     meta_seconds = fitter.costs.meta_seconds(resolved)
     if not resolved.meta.is_combiner:
@@ -40,15 +40,15 @@ def estimate(fitter: Fitter, resolved: ResolvedStack, runner: Runner, measured: 
     return max([sum(seconds) / width, *seconds]) + meta_seconds
 
 
-def _seconds_of(member: ResolvedLearner, work_items: Sequence[WorkItem]) -> float:
-    return sum(work_item.seconds for work_item in work_items if work_item.member is member)
+def _seconds_of(learner: ResolvedLearner, work_items: Sequence[WorkItem]) -> float:
+    return sum(work_item.seconds for work_item in work_items if work_item.learner is learner)
 
 
 def _corrections(
-    fitter: Fitter, members: Sequence[ResolvedLearner], runner: Runner, progress: Progress
+    fitter: Fitter, learners: Sequence[ResolvedLearner], runner: Runner, progress: Progress
 ) -> dict[ResolvedLearner, float]:
     """Measured over guessed time, for each learner whose trial ends or is stopped. Trials are remembered."""
-    trials = [_trial(fitter, member) for member in members]
+    trials = [_trial(fitter, learner) for learner in learners]
     if new := [trial for trial in trials if not fitter.cache.get(trial.key)]:
         # On workers whatever n_jobs is, since a fit in this process cannot be stopped.
         outcomes = runner.pool.run(new, fitter.table, runner.n_jobs, _Deadline(progress, MAX_WAIT_SECONDS))
@@ -61,7 +61,7 @@ def _corrections(
                     fitter.cache.remember(trial.key, Fit(np.empty((0, 0)), at_least, 0.0))
         progress.check()
     return {
-        trial.member: (timed.train_seconds + timed.predict_seconds) / trial.seconds
+        trial.learner: (timed.train_seconds + timed.predict_seconds) / trial.seconds
         for trial in trials
         if (timed := fitter.cache.get(trial.key))
     }
@@ -79,16 +79,16 @@ class _Deadline(Event):
         return self._progress.stop.is_set() or monotonic() > self._end
 
 
-def _trial(fitter: Fitter, member: ResolvedLearner) -> WorkItem:
+def _trial(fitter: Fitter, learner: ResolvedLearner) -> WorkItem:
     """A fit that predicts two rows for every three that it trains on, as a run's fits do on average."""
     training = unpacked(fitter.plan.fits[fitter.plan.final.whole].train)
     size = len(training) * 2 // 3
-    while size > MIN_TRIAL_ROWS and fitter.costs.seconds(member, size) > TRIAL_SECONDS:
+    while size > MIN_TRIAL_ROWS and fitter.costs.seconds(learner, size) > TRIAL_SECONDS:
         size = size * 4 // 5
     trained_on = np.zeros(len(fitter.table.y), dtype=bool)
     trained_on[thinned(training, size)] = True
     predicted = np.zeros_like(trained_on)
     predicted[thinned(np.flatnonzero(~trained_on), size * 2 // 3)] = True
     rows = RowSet(packed(trained_on), packed(predicted))
-    name = fitter.name(member, digest("trial", *rows))
-    return WorkItem(name, fit, member, (rows,), fitter.costs.seconds(member, size), max_seconds=MAX_TRIAL_SECONDS)
+    name = fitter.name(learner, digest("trial", *rows))
+    return WorkItem(name, fit, learner, (rows,), fitter.costs.seconds(learner, size), max_seconds=MAX_TRIAL_SECONDS)

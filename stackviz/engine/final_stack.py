@@ -54,7 +54,7 @@ def train_final_stack(
     """
     table = fitter.table
     places = fitter.plan.fits_predicting(splits)
-    learners: dict[str, tuple[FrozenLearner, ...]] = {learner.name: () for learner in resolved.members}
+    learners: dict[str, tuple[FrozenLearner, ...]] = {learner.name: () for learner in resolved.learners}
     if places is not None and resolved.final == "refit":
         rows, predictions = _stored_out_of_fold(resolved, fitter, places, splits, runner, progress)
     else:
@@ -65,8 +65,8 @@ def train_final_stack(
     layer = Layer(learners=learners, features=resolved.features, meta=meta)
     if resolved.final == "average":
         return layer, None
-    used = tuple(learner for learner, is_used in zip(resolved.members, layer.used, strict=True) if is_used)
-    unused = tuple(learner for learner in resolved.members if learner not in used)
+    used = tuple(learner for learner, is_used in zip(resolved.learners, layer.used, strict=True) if is_used)
+    unused = tuple(learner for learner in resolved.learners if learner not in used)
     return Refit(used, table, runner).into(layer, progress), Refit(unused, table, runner) if unused else None
 
 
@@ -91,7 +91,7 @@ def _stored_out_of_fold(
 
 def all_fits(resolved: ResolvedStack, fitter: Fitter, runner: Runner, progress: Progress) -> Fits:
     """Each learner's fits for the fitter's plan. Any failure is raised."""
-    fits, failures = fitter.base_fits(resolved.members, runner, progress)
+    fits, failures = fitter.base_fits(resolved.learners, runner, progress)
     if failures:
         raise LearnerError(failures)
     return list(fits.values())

@@ -15,12 +15,13 @@ from stackviz.engine.meta import Fits, as_features, fit_meta, inner_table, looke
 from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.plan import OuterFold, Plan
 from stackviz.engine.progress import Progress
-from stackviz.engine.runner import TRIVIAL, Runner, cause_of
+from stackviz.engine.runner import TRIVIAL_SECONDS, Runner, cause_of
 from stackviz.engine.scheduler import WorkItem
 from stackviz.engine.table import Table
 from stackviz.engine.train import Fit, fit
 from stackviz.learners.resolved import ResolvedLearner
-from stackviz.task import Classification
+
+PROGRESS_METRICS = {"classification": "accuracy", "regression": "rmse"}
 
 Found = dict[FitName, Fit | None]  # a run holds its own fits, since the cache may drop any at any time
 
@@ -35,15 +36,17 @@ class Fitter:
         self.costs = Costs(table, plan)
         self.count = 0
 
-    def name(self, member: ResolvedLearner, rows: str) -> FitName:
+    def name(self, learner: ResolvedLearner, rows: str) -> FitName:
         """The name of a learner's fit. `rows` is the digest of a row set."""
-        return FitName(self.table.key, digest(member.identity, rows, self.table.balanced), member.from_catalogue)
+        return FitName(self.table.key, digest(learner.identity, rows, self.table.balanced), learner.from_catalogue)
 
-    def names(self, member: ResolvedLearner) -> list[FitName]:
+    def names(self, learner: ResolvedLearner) -> list[FitName]:
         """The names of all of a learner's fits, in the plan's order."""
-        return [self.name(member, rows) for rows in self.plan.fit_keys]
+        return [self.name(learner, rows) for rows in self.plan.fit_keys]
 
-    def missing(self, members: Sequence[ResolvedLearner], runner: Runner, found: Found | None = None) -> list[WorkItem]:
+    def missing(
+        self, learners: Sequence[ResolvedLearner], runner: Runner, found: Found | None = None
+    ) -> list[WorkItem]:
         """The fits still to run: the plain fold fits first, so that learners' scores show early, then longest first.
 
         Raises:
@@ -51,30 +54,30 @@ class Fitter:
         """
         known = self.cache.get if found is None else found.get
         work_items = {
-            name: WorkItem(name, fit, member, (rows,), self.costs.seconds(member, rows.size))
-            for member in members
-            for name, rows in zip(self.names(member), self.plan.fits, strict=True)
+            name: WorkItem(name, fit, learner, (rows,), self.costs.seconds(learner, rows.size))
+            for learner in learners
+            for name, rows in zip(self.names(learner), self.plan.fits, strict=True)
             if known(name) is None
         }
         if work_items:
             n_local_workers = runner.width if runner.pool.backend.is_local else 0
-            self.costs.check_memory(members, n_local_workers, runner.pool.allowance.memory_bytes)
+            self.costs.check_memory(learners, n_local_workers, runner.pool.allowance.memory_bytes)
         plain = {self.plan.fits[outer_fold.whole] for outer_fold in self.plan.outer}
         return sorted(work_items.values(), key=lambda item: (item.arguments[0] not in plain, -item.seconds))
 
     def base_fits(
-        self, members: Sequence[ResolvedLearner], runner: Runner, progress: Progress
+        self, learners: Sequence[ResolvedLearner], runner: Runner, progress: Progress
     ) -> tuple[dict[str, tuple[Fit, ...]], dict[str, str]]:
         """Each learner's fits in the plan's order, and the cause of each failure, by the learner's name."""
-        names = {member.name: self.names(member) for member in members}
+        names = {learner.name: self.names(learner) for learner in learners}
         found: Found = {name: self.cache.get(name) for own in names.values() for name in own}
         causes: dict[str, str] = {}  # by identity, since equal learners share their fits
 
         def needed(work_item: WorkItem) -> bool:
             found[work_item.key] = self.cache.get(work_item.key, from_disk=False)  # another run may have made it
-            return found[work_item.key] is None and work_item.member.identity not in causes
+            return found[work_item.key] is None and work_item.learner.identity not in causes
 
-        if missing := self.missing(members, runner, found):
+        if missing := self.missing(learners, runner, found):
             work_items = [replace(work_item, needed=partial(needed, work_item)) for work_item in missing]
             total_seconds = sum(work_item.seconds for work_item in work_items)
             reporter = _Reporter(self.table, self.plan, names, progress)
@@ -83,16 +86,17 @@ class Fitter:
             with closing(runner.run(work_items, self.table, progress)) as outcomes:
                 for work_item, outcome in outcomes:
                     if isinstance(outcome, Exception):
-                        causes.setdefault(work_item.member.identity, cause_of(outcome))
+                        causes.setdefault(work_item.learner.identity, cause_of(outcome))
                     elif outcome is not None:
                         found[work_item.key] = outcome
                         self.cache.put(work_item.key, outcome)
                         self.count += 1
                     progress.share += work_item.seconds / total_seconds
                     reporter.add(work_item.key, found[work_item.key])
-        failures = {member.name: causes[member.identity] for member in members if member.identity in causes}
-        complete = [learner for learner in names if learner not in failures]
-        return {learner: tuple(filter(None, map(found.get, names[learner]))) for learner in complete}, failures
+        failures = {learner.name: causes[learner.identity] for learner in learners if learner.identity in causes}
+        succeeded = [label for label in names if label not in failures]
+        fits = {label: tuple(filter(None, map(found.get, names[label]))) for label in succeeded}
+        return fits, failures
 
     def meta_fits(self, resolved: ResolvedStack, fits: Fits, runner: Runner, progress: Progress) -> tuple[Fit, ...]:
         """A meta learner's fit for each outer fold. The final one predicts the test rows, then the replayed ones."""
@@ -101,7 +105,7 @@ class Fitter:
             self._meta_work_item(resolved, fits, outer_fold, seconds / len(self.plan.all_folds))
             for outer_fold in self.plan.all_folds
         )
-        if resolved.meta.is_combiner or seconds < TRIVIAL:  # here, with one fold's tables in memory at a time
+        if resolved.meta.is_combiner or seconds < TRIVIAL_SECONDS:  # here, with one fold's tables in memory at a time
             return tuple(runner.gather([work_item], self.table, progress, here=True)[0] for work_item in work_items)
         return tuple(runner.gather(list(work_items), self.table, progress))
 
@@ -138,7 +142,7 @@ class _Reporter:
                 self._folds[place].append(fold)
         progress.share = 0.0
         progress.fold_scores = {}
-        progress.fold_metric = "accuracy" if isinstance(table.task, Classification) else "rmse"
+        progress.fold_metric = PROGRESS_METRICS[table.task.name]
         progress.fold_fits = {
             (learner, fold): (0, len(places)) for learner in names for fold, places in enumerate(needs)
         }

@@ -90,7 +90,7 @@ class CombinerMeta:
 
     def seconds(self, n_learners: int, shape: Shape) -> float:
         """In step with the out-of-fold table's cells."""
-        return 1e-7 * n_learners * shape.classes * shape.rows
+        return 1e-7 * n_learners * shape.n_outputs * shape.n_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,10 +146,10 @@ class LearnerMeta:
 
     def seconds(self, n_learners: int, shape: Shape) -> float:
         """The learner's own cost model, on the columns that it is shown."""
-        n_columns = n_learners * _columns_per_learner(shape.classes)
+        n_columns = n_learners * _columns_per_learner(shape.n_outputs)
         if self.passthrough:
-            n_columns += shape.columns
-        return self.learner.seconds(shape._replace(columns=n_columns))
+            n_columns += shape.n_columns
+        return self.learner.seconds(shape._replace(n_columns=n_columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,7 +231,7 @@ POOL = CombinerMeta("pool")
 class ResolvedStack:
     """A stack made ready to train: its estimators built and its seeds set."""
 
-    members: tuple[ResolvedLearner, ...]
+    learners: tuple[ResolvedLearner, ...]
     meta: MetaLearner
     features: Features
     final: Final
@@ -239,8 +239,8 @@ class ResolvedStack:
 
 def resolve_stack(stack: Stack, seed: int, task: Task) -> ResolvedStack:
     """Build a stack's learners and meta learner for a task. `seed` serves those that have none of their own."""
-    members = tuple(resolve_learner(learner, seed, task) for learner in seeded(stack, seed).learners)
-    return ResolvedStack(members, resolve_meta(stack, seed, task), stack.features, stack.final)
+    learners = tuple(resolve_learner(learner, seed, task) for learner in seeded(stack, seed).learners)
+    return ResolvedStack(learners, resolve_meta(stack, seed, task), stack.features, stack.final)
 
 
 def resolve_meta(stack: Stack, seed: int, task: Task) -> MetaLearner:

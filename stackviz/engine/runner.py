@@ -16,8 +16,8 @@ from stackviz.engine.threads import one_thread
 from stackviz.errors import LearnerError, SettingError
 from stackviz.learners.own_code import NotPortableError
 
-COLD_START = 2.0  # seconds before a new worker has imported scikit-learn
-TRIVIAL = 0.3  # seconds of work that nobody would want to cancel
+COLD_START_SECONDS = 2.0  # seconds before a new worker has imported scikit-learn
+TRIVIAL_SECONDS = 0.3  # seconds of work that nobody would want to cancel
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Runner:
         with closing(self.run(longest_first, table, progress, here)) as outcomes:
             for work_item, outcome in outcomes:
                 if isinstance(outcome, Exception):
-                    name = getattr(work_item.member, "name", work_item.member)
+                    name = getattr(work_item.learner, "name", work_item.learner)
                     raise LearnerError({name: cause_of(outcome)}) from outcome
                 answers[work_item] = outcome
                 if not here:
@@ -82,7 +82,7 @@ class Runner:
         if self.width == 1 or not self.can_use_workers:
             return True
         saved = (seconds + Runner._spent_alone) * (1 - 1 / self.width)
-        return not LOCAL.workers and saved < COLD_START
+        return not LOCAL.workers and saved < COLD_START_SECONDS
 
     def _run_on_workers(self, work_items: Sequence[WorkItem], table: Table, progress: Progress) -> Outcomes:
         left_behind = []
@@ -116,6 +116,6 @@ def _outcome_of(work_item: WorkItem, table: Table) -> Any:
         return None
     try:
         with one_thread():
-            return work_item.function(work_item.member, table, *work_item.arguments)
+            return work_item.function(work_item.learner, table, *work_item.arguments)
     except Exception as error:  # reported by name, just as from a worker
         return error

@@ -23,11 +23,11 @@ WATCH_SECONDS = 0.05  # between two looks at a run's limits
 
 @dataclass(frozen=True, eq=False)
 class WorkItem:
-    """A call of `function(member, table, *arguments)`.
+    """A call of `function(learner, table, *arguments)`.
 
     Args:
         key: The caller's name for the answer.
-        member: The learner. Once one of its work items has failed, the run skips the others.
+        learner: What is trained or asked. Once one of its work items has failed, the run skips the others.
         seconds: The expected time.
         needed: Asked when its turn comes. If it says no, the work item is skipped.
         max_seconds: On a worker, the time after which it is stopped, with a `TimeoutError` as its outcome.
@@ -35,7 +35,7 @@ class WorkItem:
 
     key: Any
     function: Callable[..., Any]
-    member: Any
+    learner: Any
     arguments: tuple[Any, ...]
     seconds: float = 0.0
     needed: Callable[[], bool] = lambda: True
@@ -112,7 +112,7 @@ class _Run:
     allowance: Allowance
     turns: set[_Turn] = field(default_factory=set)
     finished: SimpleQueue[tuple[WorkItem, Any]] = field(default_factory=SimpleQueue)
-    failed_members: set[Any] = field(default_factory=set)
+    failed_learners: set[Any] = field(default_factory=set)
     is_over: bool = False
 
     @property
@@ -232,12 +232,12 @@ class Scheduler:
         work_item = turn.work_item
         outcome = None
         try:
-            if work_item.member not in run.failed_members and work_item.needed():
+            if work_item.learner not in run.failed_learners and work_item.needed():
                 outcome = _perform(run, turn)
         except Exception as error:  # it belongs to the run, not to this thread
             outcome = error
         if isinstance(outcome, Exception) and not isinstance(outcome, NotPortableError):
-            run.failed_members.add(work_item.member)
+            run.failed_learners.add(work_item.learner)
         with self._changed:
             run.turns.remove(turn)
             run.finished.put((work_item, outcome))
@@ -246,7 +246,7 @@ class Scheduler:
 def _perform(run: _Run, turn: _Turn) -> Any:
     """What the work item returns or raises. If its worker dies, it is tried once more."""
     work_item = turn.work_item
-    call = pack((work_item.function, work_item.member, work_item.arguments))
+    call = pack((work_item.function, work_item.learner, work_item.arguments))
     for _ in range(2):
         try:
             turn.worker.wait_until_ready()

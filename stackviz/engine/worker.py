@@ -29,7 +29,7 @@ _tables_lock = Lock()
 
 
 def execute(call: bytes, table_name: str, table: Any = None) -> bytes | None:
-    """Run a packed `(function, member, arguments)` on a table, which this worker then holds under its name.
+    """Run a packed `(function, learner, arguments)` on a table, which this worker then holds under its name.
 
     Returns:
         What the function returned or raised, for `read_answer`. None asks for the table, which is not held.
@@ -41,12 +41,12 @@ def execute(call: bytes, table_name: str, table: Any = None) -> bytes | None:
     if table is None:
         return None
     try:
-        (function, member, arguments), definitions = pickle.loads(call)
+        (function, learner, arguments), definitions = pickle.loads(call)
     except Exception as error:  # loading runs the code of whatever is in the call
         return pickle.dumps(NotPortableError(str(error)))
     try:
         with one_thread():
-            return _pickled(function(member, table, *arguments), definitions)
+            return _pickled(function(learner, table, *arguments), definitions)
     except Exception as error:
         return _pickled_error(error, definitions)
 

@@ -154,7 +154,7 @@ class Pool(Combiner):
         n_learners, n_rows, n_classes = predictions.shape
         class_totals = np.bincount(y, row_weights, n_classes)
         self.present = np.flatnonzero(class_totals)
-        self.floors = self.floors_for(class_totals[self.present])
+        self.floors = self.floors_for(class_totals[self.present].astype(float))
 
         # The parameters are the weights, then the biases. The gradient is expected minus observed totals.
         logs = model.floored_logs(predictions, self.present, self.floors).reshape(n_learners, -1)
@@ -201,8 +201,9 @@ class LinearPool(Combiner):
         n_learners = len(predictions)
         columns = np.column_stack([*predictions, y])
         means = np.average(columns, axis=0, weights=row_weights)
-        factor = np.linalg.qr((columns - means) * np.sqrt(row_weights)[:, None], mode="r")
-        inputs, target = factor[:, :-1], factor[:, -1]
+        factor = np.asarray(np.linalg.qr((columns - means) * np.sqrt(row_weights)[:, None], mode="r"))
+        inputs = factor[:, :-1]
+        target = factor[:, -1]
 
         noise = nnls(inputs, target)[1] / np.sqrt(len(y))
         pull = max(noise, 1e-9 * np.linalg.norm(target)) / self.PRIOR_SPREAD or 1.0

@@ -14,21 +14,21 @@ Settings = Mapping[str, Any]
 
 
 class Shape(NamedTuple):
-    """The size of one fit. `columns` are counted after preparation, and `classes` is 1 for regression."""
+    """The size of one fit. Columns are counted after preparation. There is an output for each class, or one."""
 
-    rows: int
-    columns: int
-    classes: int
+    n_rows: int
+    n_columns: int
+    n_outputs: int
 
     @property
-    def cells(self) -> int:
+    def n_cells(self) -> int:
         """The size of the prepared matrix."""
-        return self.rows * self.columns
+        return self.n_rows * self.n_columns
 
     @property
-    def outputs(self) -> int:
+    def n_functions(self) -> int:
         """How many functions a one-against-the-rest method fits."""
-        return 1 if self.classes <= 2 else self.classes
+        return 1 if self.n_outputs <= 2 else self.n_outputs
 
 
 SEED = Setting("random_state", "Seed", None, 0, 2**32 - 1, unlimited=True)

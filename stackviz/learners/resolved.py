@@ -106,12 +106,12 @@ class ResolvedLearner:
     def seconds(self, shape: Shape) -> float:
         """A first guess at one fit, its preparation included."""
         entry, settings = self._entry_and_settings()
-        return entry.seconds(shape, settings) + 4e-8 * shape.cells
+        return entry.seconds(shape, settings) + 4e-8 * shape.n_cells
 
     def memory(self, shape: Shape) -> float:
         """Bytes at the peak of one fit, the copies that preparation makes included."""
         entry, settings = self._entry_and_settings()
-        return 40 * shape.cells + (entry.memory(shape, settings) if self.from_catalogue else 0)
+        return 40 * shape.n_cells + (entry.memory(shape, settings) if self.from_catalogue else 0)
 
     def _entry_and_settings(self) -> tuple[Entry, Settings]:
         """A user's estimator counts as the catalogue learner that it resembles, or else as a forest."""

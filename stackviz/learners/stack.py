@@ -28,8 +28,15 @@ class _StoredKey(str):
 class Learner:
     """A catalogue learner with its own settings, such as `Learner("forest", n_estimators=300)`.
 
-    `columns` limits it to some of the table's columns. In place of a key it takes any scikit-learn estimator,
-    which gets the table's own columns if `raw=True`. For regression, `log_target=True` trains on the logarithm.
+    Args:
+        kind: A catalogue key, or any scikit-learn estimator.
+        name: Its name in tables; by default the key, or the estimator's class.
+        columns: The feature columns that it reads; by default all.
+        settings: Those of its estimator. Besides, `log_target=True` trains a regressor on the target's logarithm,
+            and `raw=True` gives your own estimator the table's columns unprepared.
+
+    >>> Learner("tree", "stump", max_depth=1).but(columns=["age"])
+    Learner('tree', name='stump', columns=['age'], max_depth=1)
     """
 
     kind: Any
@@ -99,8 +106,12 @@ class Learner:
         return {"key": self.key, **self._arguments()}
 
     def _arguments(self) -> dict[str, Any]:
-        name = {"name": self.name} if self.name not in (None, self.key) else {}
-        return name | ({} if self.columns is None else {"columns": list(self.columns)}) | dict(self.settings)
+        arguments: dict[str, Any] = {}
+        if self.name not in (None, self.key):
+            arguments["name"] = self.name
+        if self.columns is not None:
+            arguments["columns"] = list(self.columns)
+        return arguments | dict(self.settings)
 
     def __repr__(self) -> str:
         arguments = "".join(f", {name}={value!r}" for name, value in self._arguments().items())
@@ -140,8 +151,10 @@ class Stack:
         final: Final = "refit",
         passthrough: bool = False,
     ) -> None:
-        members = _named([_learner(one) for one in ([learners] if isinstance(learners, str) else learners)])
-        if not members:
+        if isinstance(learners, str):
+            learners = [learners]
+        named = _named([_learner(given) for given in learners])
+        if not named:
             raise SettingError("A stack needs at least one base learner.")
         if isinstance(meta, str) and meta not in COMBINERS | CATALOGUE:
             raise SettingError(f"There is no meta learner {meta!r}. Choose from: {', '.join(COMBINERS | CATALOGUE)}.")
@@ -155,7 +168,7 @@ class Stack:
             raise SettingError(f"features must be 'probabilities' or 'labels'; got {features!r}.")
         if final not in ("refit", "average"):
             raise SettingError(f"final must be 'refit' or 'average'; got {final!r}.")
-        vars(self).update(learners=members, meta=meta, features=features, final=final, passthrough=bool(passthrough))
+        vars(self).update(learners=named, meta=meta, features=features, final=final, passthrough=bool(passthrough))
 
     @property
     def names(self) -> list[str]:
@@ -236,7 +249,8 @@ class Stack:
     def __str__(self) -> str:
         if self.is_single:
             return f"{self.names[0]} alone"
-        return f"{self.meta_name} over {', '.join(self.names)}" + (" (labels)" if self.features == "labels" else "")
+        words = f"{self.meta_name} over {', '.join(self.names)}"
+        return f"{words} (labels)" if self.features == "labels" else words
 
 
 def _learner(given: Any) -> Learner:
@@ -261,7 +275,8 @@ def _named(learners: list[Learner]) -> tuple[Learner, ...]:
             raise SettingError(f"The learner name {name!r} is taken. Each learner needs one of its own.")
     named = []
     for learner in learners:
-        name, number = learner.label, 1
+        name = learner.label
+        number = 1
         while not learner.name and name in taken:
             number += 1
             name = f"{learner.label}_{number}"

@@ -85,7 +85,8 @@ class _Conversion:
 
     def document(self) -> Document:
         saved = _decoded(self.root, self.archive)
-        stack, trained = saved["stack"], saved["trained"]
+        stack = saved["stack"]
+        trained = saved["trained"]
         is_own = {learner.name: _is_own(learner) for learner in stack.learners}
         learners = {
             name: tuple(self._learner(model, is_own[name]) for model in models)
@@ -241,7 +242,8 @@ def _preparer(record: Any, for_own_estimator: bool) -> FrozenPreparer:
 
 
 def _levels(column: str, record: Any) -> Levels:
-    known, encoder = record.known, record.rates
+    known = record.known
+    encoder = record.rates
     rates = np.empty((len(known) + 1, 0))
     if encoder is not None:
         rates = np.tile(np.atleast_1d(encoder.target_mean_), (len(known) + 1, 1))

@@ -131,7 +131,8 @@ class Trees(Step):
     def _cuts(self) -> dict[int, Floats]:
         """The sorted thresholds of each feature that is split on."""
         splits = self.left != LEAF
-        features, thresholds = self.feature[splits], self.threshold[splits]
+        features = self.feature[splits]
+        thresholds = self.threshold[splits]
         return {feature: np.unique(thresholds[features == feature]) for feature in np.unique(features).tolist()}
 
     def _as_ranks(self, X: Floats) -> Floats:

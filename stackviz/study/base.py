@@ -123,7 +123,7 @@ class BaseStudy:
         stack, *remarks = default_stack(self.data) if stack is None else (stack,)
         resolved = self.resolve(stack)
         stack = seeded(stack, self.design.seed)
-        fits, failures = self._fitter.base_fits(resolved.members, self.runner, progress)
+        fits, failures = self._fitter.base_fits(resolved.learners, self.runner, progress)
         if failures and not (skip_failed and fits):
             raise LearnerError(failures)
         if failures:

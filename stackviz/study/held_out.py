@@ -46,11 +46,11 @@ def fold_explainer(result: Result, fold: int, runner: Runner, progress: Progress
     places = _places(result, fold)
     work_items = [
         WorkItem(None, _trained, learner, (unpacked(plan.fits[place].train),), fits[place].train_seconds)
-        for learner, fits in zip(resolved.members, result.fits.values(), strict=True)
+        for learner, fits in zip(resolved.learners, result.fits.values(), strict=True)
         for place in places
     ]
     models = iter(runner.gather(work_items, result.table, progress))
-    learners = {learner.name: tuple(next(models) for _ in places) for learner in resolved.members}
+    learners = {learner.name: tuple(next(models) for _ in places) for learner in resolved.learners}
     out_of_fold = inner_table(plan, result.base_fits, outer_fold, resolved.features)
     meta = train_meta(resolved.meta, result.table, outer_fold.inner_rows, out_of_fold, runner, progress)
     trained = Layer(learners=learners, features=resolved.features, meta=freeze_meta(meta, resolved.meta))

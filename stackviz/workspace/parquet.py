@@ -142,14 +142,15 @@ def read_fits(content: bytes) -> tuple[tuple[Fit, ...], str]:
     return tuple(map(_fit, parts, about["fits"])), about["identity"]
 
 
-def _fit(probabilities: Floats, about: dict[str, Any]) -> Fit:
+def _fit(predictions: Floats, about: dict[str, Any]) -> Fit:
     train, predict = about["seconds"]
     weights = None if about["weights"] is None else np.array(about["weights"])
-    return Fit(probabilities.astype(about["dtype"]), train, predict, weights)
+    return Fit(predictions.astype(about["dtype"]), train, predict, weights)
 
 
 def _write(table: pa.Table, about: dict[str, Any], **options: Any) -> bytes:
-    sink, metadata = pa.BufferOutputStream(), (table.schema.metadata or {}) | {METADATA: json.dumps(about)}
+    sink = pa.BufferOutputStream()
+    metadata = (table.schema.metadata or {}) | {METADATA: json.dumps(about)}
     pq.write_table(table.replace_schema_metadata(metadata), sink, write_statistics=False, **options)
     return bytes(sink.getvalue())
 

@@ -42,13 +42,14 @@ def take_apart(result: Result) -> Parts:
     files: dict[str, Callable[[], bytes]] = {}
 
     def file(kind: str, key: str, write: Callable[[], bytes]) -> str:
-        files[name := f"{kind}-{key}.parquet"] = write
+        name = f"{kind}-{key}.parquet"
+        files[name] = write
         return name
 
-    def fits_file(fits: Sequence[Fit], learner: str | None = None) -> str:
+    def fits_file(fits: Sequence[Fit], learner_name: str = "") -> str:
         def write() -> bytes:
-            member = _members(result).get(learner or "")
-            return parquet.write_fits(fits, member.identity if member else "")
+            learner = _resolved_learners(result).get(learner_name)
+            return parquet.write_fits(fits, learner.identity if learner else "")
 
         return file("fits", digest(*map(_fit_digest, fits)), write)
 
@@ -99,9 +100,9 @@ def put_together(records: Sequence[dict[str, Any]], read: Callable[[str], bytes]
 
 def _remember_fits(result: Result, identities: dict[str, str], fit_cache: FitCache) -> None:
     fitter = Fitter(result.table, result.plan, fit_cache)
-    for learner, member in _members(result).items():
-        if identities[learner] == member.identity:
-            for name, fit in zip(fitter.names(member), result.fits[learner], strict=True):
+    for learner in _resolved_learners(result).values():
+        if identities[learner.name] == learner.identity:
+            for name, fit in zip(fitter.names(learner), result.fits[learner.name], strict=True):
                 fit_cache.remember(name, fit)
 
 
@@ -115,12 +116,12 @@ def _booster_versions(stack: Stack) -> dict[str, str]:
     return versions
 
 
-def _members(result: Result) -> dict[str, ResolvedLearner]:
+def _resolved_learners(result: Result) -> dict[str, ResolvedLearner]:
     """The result's learners as they would be trained today, or none if today's libraries are not its own."""
     if not library_versions().items() <= result.versions.items():
         return {}
     try:
-        return {one.name: one for one in resolve_stack(result.stack, result.design.seed, result.data.task).members}
+        return {one.name: one for one in resolve_stack(result.stack, result.design.seed, result.data.task).learners}
     except SettingError:  # an optional learner is no longer installed
         return {}
 

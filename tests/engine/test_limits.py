@@ -155,7 +155,7 @@ def test_live_scores_of_a_regression_are_errors_in_the_targets_unit():
     study = study_of(blobs(), folds=3)
     y, guesses = np.random.default_rng(0).normal(size=(2, 120))
     table = Table(study.table.X, y, Regression())
-    names = Fitter(table, study.plan, FitCache()).names(study.resolve(sv.Stack(["lda"])).members[0])
+    names = Fitter(table, study.plan, FitCache()).names(study.resolve(sv.Stack(["lda"])).learners[0])
     progress = sv.Progress()
     reporter = _Reporter(table, study.plan, {"mine": names}, progress)
     for name, rows in zip(names, study.plan.predicted, strict=True):

@@ -72,7 +72,7 @@ def test_every_learner_is_plain_data_and_predicts_as_its_estimator_does(target, 
     assert '"estimator"' not in manifest
     assert "sklearn" not in manifest
 
-    live = train(study.resolve(stack).members[0], study.table, np.arange(len(study.data)))
+    live = train(study.resolve(stack).learners[0], study.table, np.arange(len(study.data)))
     rows = study.data.features
     rows = rows.assign(bill_length_mm=rows.bill_length_mm + 0.25)
     for some in (rows, rows.head(3)):  # trees are walked in one way for many rows, and in another for few
