@@ -15,7 +15,7 @@ from stackviz.analysis.scorer import Scorer
 from stackviz.arrays import Floats, Ints
 from stackviz.data import Dataset
 from stackviz.engine.design import Design
-from stackviz.engine.meta import Fits, looked_up
+from stackviz.engine.meta import Fits, stored_predictions
 from stackviz.engine.meta_learners import POOL, MetaLearner, resolve_meta
 from stackviz.engine.plan import Plan
 from stackviz.engine.table import Table
@@ -228,14 +228,14 @@ class Predictions:
     def _outputs(self, name: str, rows: Rows) -> Floats:
         sources = self._sources(rows)
         if name in self.fits:
-            return np.vstack([looked_up(self.plan, [self.fits[name]], *source)[0] for source in sources])
+            return np.vstack([stored_predictions(self.plan, [self.fits[name]], *source)[0] for source in sources])
         if name == STACK:
             return self._stack_outputs(rows)
         if name == RIVAL:
             picks = self.rival.picks if rows == "cv" else [self.rival.final]
             return np.vstack(
                 [
-                    pick.predict(looked_up(self.plan, [self.fits[pick.name]], *source)[0])
+                    pick.predict(stored_predictions(self.plan, [self.fits[pick.name]], *source)[0])
                     for pick, source in zip(picks, sources, strict=True)
                 ]
             )

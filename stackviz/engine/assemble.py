@@ -30,19 +30,19 @@ class TrainedStack:
     layer: Layer
     task: Task
 
-    def answers(self, features: pd.DataFrame) -> list[Floats]:
+    def predict_each(self, features: pd.DataFrame) -> list[Floats]:
         """The stack's (n_rows, n_outputs) predictions, then each learner's."""
         return self.layer.predict_each(Rows(features), self.task)
 
 
 def assemble(
     resolved: ResolvedStack, table: Table, splits: Splits, runner: Runner, progress: Progress
-) -> tuple[TrainedStack, Ints, list[Floats]]:
-    """The stack trained on all rows that the splits cover, with the rows and table of its meta learner."""
+) -> tuple[TrainedStack, Ints]:
+    """The stack trained on all rows that the splits cover, and the rows that its meta learner trained on."""
     models, rows, predictions = train_learners(resolved, table, splits, runner, progress)
     meta = train_meta(resolved.meta, table, rows, predictions, runner, progress)
     layer = Layer(learners=models, features=resolved.features, meta=freeze_meta(meta, resolved.meta))
-    return TrainedStack(layer, table.task), rows, predictions
+    return TrainedStack(layer, table.task), rows
 
 
 def train_learners(
@@ -77,6 +77,11 @@ def train_meta(
     work_item = WorkItem(None, _train_meta, meta, (rows, predictions))
     trained: TrainedMeta = runner.gather([work_item], table, progress, here=True)[0]
     return trained
+
+
+def train_frozen(learner: ResolvedLearner, table: Table, rows: Ints) -> FrozenLearner:
+    """A learner trained on these rows, as plain data."""
+    return freeze_learner(train(learner, table, rows), learner)
 
 
 def first_guess(learner: ResolvedLearner, table: Table, n_rows: int) -> float:

@@ -5,20 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stackviz.arrays import Floats, Ints
-from stackviz.engine.assemble import Splits, first_guess, train_learners, train_meta
+from stackviz.engine.assemble import Splits, first_guess, train_frozen, train_learners, train_meta
 from stackviz.engine.fitter import Fitter
-from stackviz.engine.freezing import freeze_learner, freeze_meta
-from stackviz.engine.meta import Fits, in_table_order, looked_up
+from stackviz.engine.freezing import freeze_meta
+from stackviz.engine.meta import Fits, inner_table
 from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.plan import OuterFold
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import WorkItem
 from stackviz.engine.table import Table
-from stackviz.engine.train import train
 from stackviz.errors import LearnerError
 from stackviz.learners.resolved import ResolvedLearner
-from stackviz.model.stack import FrozenLearner, Layer, as_features
+from stackviz.model.stack import FrozenLearner, Layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +30,14 @@ class Refit:
 
     def into(self, layer: Layer, progress: Progress) -> Layer:
         """The layer with these learners trained."""
-        n_rows = len(self.table.y)
+        rows = np.arange(len(self.table.y))
         work_items = [
-            WorkItem(None, _refit, learner, (), first_guess(learner, self.table, n_rows)) for learner in self.learners
+            WorkItem(None, train_frozen, learner, (rows,), first_guess(learner, self.table, len(rows)))
+            for learner in self.learners
         ]
         models = self.runner.gather(work_items, self.table, progress)
         trained = {learner.name: (model,) for learner, model in zip(self.learners, models, strict=True)}
         return Layer(learners=layer.learners | trained, features=layer.features, meta=layer.meta)
-
-
-def _refit(learner: ResolvedLearner, table: Table) -> FrozenLearner:
-    return freeze_learner(train(learner, table, np.arange(len(table.y))), learner)
 
 
 def train_final_stack(
@@ -67,7 +63,9 @@ def train_final_stack(
         return layer, None
     used = tuple(learner for learner, is_used in zip(resolved.learners, layer.used, strict=True) if is_used)
     unused = tuple(learner for learner in resolved.learners if learner not in used)
-    return Refit(used, table, runner).into(layer, progress), Refit(unused, table, runner) if unused else None
+    layer = Refit(used, table, runner).into(layer, progress)
+    left_for_later = Refit(unused, table, runner) if unused else None
+    return layer, left_for_later
 
 
 def _stored_out_of_fold(
@@ -84,9 +82,7 @@ def _stored_out_of_fold(
     narrow = Fitter(fitter.table, only_these, fitter.cache)
     fits = all_fits(resolved, narrow, runner, progress)
     fitter.count += narrow.count
-    by_split = [looked_up(only_these, fits, place, held) for place, held in enumerate(held_out)]
-    predictions = in_table_order(held_out, list(zip(*by_split, strict=True)))
-    return np.sort(np.concatenate(held_out)), [as_features(one, resolved.features) for one in predictions]
+    return only_these.final.inner_rows, inner_table(only_these, fits, only_these.final, resolved.features)
 
 
 def all_fits(resolved: ResolvedStack, fitter: Fitter, runner: Runner, progress: Progress) -> Fits:

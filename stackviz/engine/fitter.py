@@ -11,7 +11,7 @@ import numpy as np
 from stackviz.arrays import digest
 from stackviz.engine.cache import FitCache, FitName
 from stackviz.engine.costs import Costs
-from stackviz.engine.meta import Fits, as_features, fit_meta, inner_table, looked_up, scored_table
+from stackviz.engine.meta import Fits, fit_meta, inner_table, scored_table, stored_predictions
 from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.plan import OuterFold, Plan
 from stackviz.engine.progress import Progress
@@ -20,6 +20,7 @@ from stackviz.engine.scheduler import WorkItem
 from stackviz.engine.table import Table
 from stackviz.engine.train import Fit, fit
 from stackviz.learners.resolved import ResolvedLearner
+from stackviz.model.stack import as_features
 
 PROGRESS_METRICS = {"classification": "accuracy", "regression": "rmse"}
 
@@ -115,7 +116,7 @@ class Fitter:
         rows = outer_fold.scored
         predictions = scored_table(plan, fits, outer_fold, features, resolved.final)
         if outer_fold is plan.final:
-            replayed = looked_up(plan, fits, outer_fold.whole, plan.replayed)
+            replayed = stored_predictions(plan, fits, outer_fold.whole, plan.replayed)
             predictions = [
                 np.vstack([new, as_features(seen, features)]) for new, seen in zip(predictions, replayed, strict=True)
             ]

@@ -17,9 +17,7 @@ from stackviz.learners.combiners import Combiner, combiners_for
 from stackviz.learners.entry import Shape
 from stackviz.learners.resolved import ResolvedLearner, resolve_learner, seeded
 from stackviz.learners.stack import Features, Final, Learner, Stack
-from stackviz.model.stack import as_features as as_features
-from stackviz.model.stack import averaged as averaged
-from stackviz.model.stack import side_by_side as side_by_side
+from stackviz.model.stack import as_features, averaged, n_meta_columns, side_by_side
 from stackviz.task import Task
 
 N_SECOND_LAYER_FOLDS = 5
@@ -107,7 +105,7 @@ class TrainedLearnerMeta:
     def weights(self, n_learners: int) -> Floats | None:
         """Importances summed by learner, or slopes; None for an estimator that has neither."""
         estimator = self.model.estimator
-        width = _columns_per_learner(self.task.n_outputs)
+        width = n_meta_columns(self.task.n_outputs)
         if hasattr(estimator, "feature_importances_"):
             importances = estimator.feature_importances_[: n_learners * width]
             return np.asarray(importances.reshape(n_learners, width).sum(axis=1))
@@ -146,7 +144,7 @@ class LearnerMeta:
 
     def seconds(self, n_learners: int, shape: Shape) -> float:
         """The learner's own cost model, on the columns that it is shown."""
-        n_columns = n_learners * _columns_per_learner(shape.n_outputs)
+        n_columns = n_learners * n_meta_columns(shape.n_outputs)
         if self.passthrough:
             n_columns += shape.n_columns
         return self.learner.seconds(shape._replace(n_columns=n_columns))
@@ -256,7 +254,3 @@ def resolve_meta(stack: Stack, seed: int, task: Task) -> MetaLearner:
     second = seeded(stack.meta, seed)
     layer = tuple(on_top(learner) for learner in second.learners)
     return StackMeta(layer, resolve_meta(second, seed, task), second.features, second.final)
-
-
-def _columns_per_learner(n_outputs: int) -> int:
-    return 1 if n_outputs <= 2 else n_outputs

@@ -77,6 +77,11 @@ def side_by_side(predictions: Sequence[Floats], task: Task) -> Floats:
     return np.hstack([task.meta_columns(one) for one in predictions])
 
 
+def n_meta_columns(n_outputs: int) -> int:
+    """How many of those columns come from each learner. Of two classes, one mirrors the other."""
+    return 1 if n_outputs <= 2 else n_outputs
+
+
 class Rows:
     """Rows to predict. Learners that prepare them in the same way share the work."""
 
@@ -194,8 +199,7 @@ class Layer(Part):
         if isinstance(self.meta, Combiner):
             self.meta.check(len(self.learners), n_outputs)
         else:
-            columns_each = 1 if n_outputs <= 2 else n_outputs
-            self.meta.check(roles, n_outputs, len(self.learners) * columns_each)
+            self.meta.check(roles, n_outputs, len(self.learners) * n_meta_columns(n_outputs))
 
     def _ask(self, rows: Rows, extra: Floats | None, wanted: Bools) -> list[list[Floats]]:
         return [

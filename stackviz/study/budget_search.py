@@ -8,8 +8,7 @@ from threading import Thread
 from time import perf_counter
 from typing import Any
 
-from stackviz.analysis.search import Search
-from stackviz.analysis.search import search as search_result
+from stackviz.analysis.search import Search, search
 from stackviz.engine.progress import Progress
 from stackviz.errors import CancelledError, LearnerError, SettingError
 from stackviz.learners.stack import Learner, Stack
@@ -20,14 +19,14 @@ MAX_CANDIDATES = 200  # that `find` looks at; a small table gets through them al
 FITTING_PER_SEARCHING = 4  # between two searches, the fits get this many times as long as a search took
 
 
-def search(study: BaseStudy, learners: Iterable[Any] | None, progress: Progress) -> Search:
+def search_learners(study: BaseStudy, learners: Iterable[Any] | None, progress: Progress) -> Search:
     """Search the subsets of these learners. If those of the default stack are among them, it starts from that."""
     default = study.default_stack
     if isinstance(learners, Stack) or learners is None:
         learners = (learners or default).learners
     everyone = Stack(learners, meta="mean")
     has_default = all(learner in everyone.learners for learner in default.learners)
-    return search_result(study.run(everyone, progress), progress, default.names if has_default else None)
+    return search(study.run(everyone, progress), progress, default.names if has_default else None)
 
 
 def find(
@@ -60,7 +59,7 @@ def find(
                 kept.append(learner)
                 if len(kept) >= len(start) and perf_counter() >= next_search:
                     search_began = perf_counter()
-                    found = search(study, kept, Progress())
+                    found = search_learners(study, kept, Progress())
                     search_seconds = perf_counter() - search_began
                     next_search = perf_counter() + FITTING_PER_SEARCHING * search_seconds
                     report(found)
@@ -72,7 +71,7 @@ def find(
         progress.check()
         raise SettingError(f"No learner finished within {seconds:g} seconds. Allow more time.")
     if found is None or len(found.everyone.learners) < len(kept):
-        found = search(study, kept, Progress())
+        found = search_learners(study, kept, Progress())
         report(found)
     return found
 

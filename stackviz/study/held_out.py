@@ -5,22 +5,18 @@ from collections.abc import Hashable
 import numpy as np
 
 from stackviz.analysis.result import Result
-from stackviz.arrays import Ints
 from stackviz.data import Schema
-from stackviz.engine.assemble import train_meta
-from stackviz.engine.freezing import freeze_learner, freeze_meta
-from stackviz.engine.meta import inner_table
+from stackviz.engine.assemble import train_frozen, train_meta
+from stackviz.engine.freezing import freeze_meta
+from stackviz.engine.meta import inner_table, predicting_places
 from stackviz.engine.meta_learners import resolve_stack
 from stackviz.engine.plan import TEST, unpacked
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import WorkItem
-from stackviz.engine.table import Table
-from stackviz.engine.train import train
 from stackviz.errors import SettingError
-from stackviz.learners.resolved import ResolvedLearner
 from stackviz.model.background import Background
-from stackviz.model.stack import FrozenLearner, Layer
+from stackviz.model.stack import Layer
 from stackviz.study.reasons import Explainer
 
 
@@ -34,7 +30,8 @@ def locate(result: Result, row: Hashable) -> tuple[int, int]:
 
 def seconds_to_train(result: Result, fold: int) -> float:
     """How long the learners of this fold's stack took to train."""
-    return sum(fits[place].train_seconds for fits in result.fits.values() for place in _places(result, fold))
+    places = predicting_places(result.plan.all_folds[fold], result.stack.final)
+    return sum(fits[place].train_seconds for fits in result.fits.values() for place in places)
 
 
 def fold_explainer(result: Result, fold: int, runner: Runner, progress: Progress) -> Explainer:
@@ -43,9 +40,9 @@ def fold_explainer(result: Result, fold: int, runner: Runner, progress: Progress
     plan = result.plan
     outer_fold = plan.all_folds[fold]
     resolved = resolve_stack(result.stack, result.design.seed, data.task)
-    places = _places(result, fold)
+    places = predicting_places(outer_fold, result.stack.final)
     work_items = [
-        WorkItem(None, _trained, learner, (unpacked(plan.fits[place].train),), fits[place].train_seconds)
+        WorkItem(None, train_frozen, learner, (unpacked(plan.fits[place].train),), fits[place].train_seconds)
         for learner, fits in zip(resolved.learners, result.fits.values(), strict=True)
         for place in places
     ]
@@ -59,13 +56,3 @@ def fold_explainer(result: Result, fold: int, runner: Runner, progress: Progress
     schema = Schema.model_validate(data.schema.model_dump() | {"positive": result.positive})
     background = Background.of(schema, data.features.take(known), plan.units[known])
     return Explainer(trained, schema, background, result.titles)
-
-
-def _places(result: Result, fold: int) -> list[int]:
-    """The fits that predict this fold's rows."""
-    outer_fold = result.plan.all_folds[fold]
-    return [outer_fold.whole] if result.stack.final == "refit" else [place for place, _ in outer_fold.inner]
-
-
-def _trained(learner: ResolvedLearner, table: Table, rows: Ints) -> FrozenLearner:
-    return freeze_learner(train(learner, table, rows), learner)

@@ -100,7 +100,7 @@ def importance(
     outer_fold = plan.final if len(plan.final.scored) else plan.outer[-1]
     progress.step = (0, 2)
     resolved = study.resolve(stack or study.default_stack)
-    trained, _, _ = assemble(resolved, study.table, _splits(study, outer_fold), study.runner, progress)
+    trained, _ = assemble(resolved, study.table, _splits(study, outer_fold), study.runner, progress)
 
     rows = thinned(outer_fold.scored, MAX_SCORED)
     scorer = Scorer(
@@ -212,8 +212,8 @@ def _trained_on(
         (thinned(known, MAX_TRAINED), thinned(held, MAX_TRAINED // 4))
         for known, held in _splits(study, study.plan.final)
     ]
-    trained, rows, _ = assemble(resolved, table, splits, study.runner, progress or Progress())
-    combined, *own = trained.answers(grid)
+    trained, rows = assemble(resolved, table, splits, study.runner, progress or Progress())
+    combined, *own = trained.predict_each(grid)
     return dict(zip([*stack.names, STACK], [*own, combined], strict=True)), thinned(rows, MAX_POINTS)
 
 
@@ -226,7 +226,7 @@ def _shuffle_losses(
 ) -> list[tuple[Any, ...]]:
     """A row of `importance` for each run of columns."""
     frame = table.X.take(scorer.rows).reset_index(drop=True)
-    intact = trained.answers(frame)[0]
+    intact = trained.predict_each(frame)[0]
     rng = np.random.default_rng(0)
     repeated = frame.take(np.tile(np.arange(len(frame)), N_SHUFFLES)).reset_index(drop=True)
     sources = np.concatenate([rng.permutation(len(frame)) for _ in range(N_SHUFFLES)])
@@ -236,7 +236,7 @@ def _shuffle_losses(
         start = run[0]
         end = run[-1] + 1
         shuffled = pd.concat([repeated.iloc[:, :start], mixed.iloc[:, start:end], repeated.iloc[:, end:]], axis=1)
-        predictions = trained.answers(shuffled)[0]
+        predictions = trained.predict_each(shuffled)[0]
         gains = np.array(scorer.gains(np.split(predictions, N_SHUFFLES), intact))
         gain, low, high = gains.mean(axis=0)
         way = direction(schema, frame.iloc[:, start], sources, intact, predictions) if len(run) == 1 else ""

@@ -17,7 +17,6 @@ from stackviz.data import Dataset
 from stackviz.data.notes import listed, quoted
 from stackviz.engine.cache import FitCache
 from stackviz.engine.fitter import Fitter
-from stackviz.engine.meta import as_features
 from stackviz.engine.meta_learners import CombinerMeta, ResolvedStack, resolve_meta
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
@@ -29,6 +28,7 @@ from stackviz.learners.entry import Shape
 from stackviz.learners.stack import Learner, Stack
 from stackviz.learners.stored import is_stored, stored_learner
 from stackviz.model.background import Background
+from stackviz.model.stack import as_features
 from stackviz.study.blend import blend_model
 from stackviz.study.model import StackModel
 from stackviz.study.study import Study

@@ -73,7 +73,7 @@ class Study(BaseStudy):
         >>> len(found.table)
         7
         """
-        return budget_search.search(self, learners, progress or Progress())
+        return budget_search.search_learners(self, learners, progress or Progress())
 
     def find(
         self,
