@@ -178,16 +178,7 @@ class Predictions:
 
     def scorer_of(self, rows: Ints, folds: Ints | None = None) -> Scorer:
         """A scorer of any rows, given by their places in the table and listed fold by fold."""
-        return Scorer(
-            self.metric,
-            rows,
-            self.data.y[rows],
-            np.zeros_like(rows) if folds is None else folds,
-            self.plan.units[rows],
-            self.positive,
-            weights=None if self.table.weights is None else self.table.weights[rows],
-            times=None if self.data.times is None else self.data.times[rows],
-        )
+        return Scorer.of(self.metric, self.data, self.plan.units, self.positive, rows, folds)
 
     def outputs(self, name: str, rows: Rows = "cv") -> Floats:
         """(n_rows, n_outputs) probabilities or numbers, in the order of `scorer(rows)`."""

@@ -20,6 +20,7 @@ from stackviz.analysis.intervals import (
 )
 from stackviz.analysis.metrics import CustomMetric, Metric
 from stackviz.arrays import Floats, Ints, thinned
+from stackviz.data import Dataset
 
 __all__ = ["Interval", "Measurement", "Scorer"]
 
@@ -60,6 +61,22 @@ class Scorer:
     weights: Floats | None = None
     times: Ints | None = None
 
+    @classmethod
+    def of(
+        cls, metric: Metric, data: Dataset, units: Ints, positive: int, rows: Ints, folds: Ints | None = None
+    ) -> "Scorer":
+        """A scorer of some rows of a dataset. `units` are those of all its rows. Without `folds`, they are one fold."""
+        return cls(
+            metric,
+            rows,
+            data.y[rows],
+            np.zeros_like(rows) if folds is None else folds,
+            units[rows],
+            positive,
+            weights=None if data.weights is None else data.weights[rows],
+            times=None if data.times is None else data.times[rows],
+        )
+
     @cached_property
     def parts(self) -> list[slice]:
         """Where each fold's rows are."""
@@ -82,9 +99,9 @@ class Scorer:
             times=None if self.times is None else self.times[places],
         )
 
-    def sample(self, most: int) -> tuple["Scorer", Ints]:
+    def sample(self, max_rows: int) -> tuple["Scorer", Ints]:
         """A scorer of at most this many of the rows, and their places."""
-        places = thinned(np.arange(len(self.y)), most)
+        places = thinned(np.arange(len(self.y)), max_rows)
         return self.only(places), places
 
     def weights_of(self, places: slice | Ints) -> Floats | None:

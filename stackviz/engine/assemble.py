@@ -10,6 +10,7 @@ from stackviz.arrays import Floats, Ints
 from stackviz.engine.freezing import freeze_learner, freeze_meta
 from stackviz.engine.meta import in_table_order
 from stackviz.engine.meta_learners import MetaLearner, ResolvedStack, TrainedMeta
+from stackviz.engine.plan import OuterFold, Plan, unpacked
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import WorkItem
@@ -33,6 +34,11 @@ class TrainedStack:
     def predict_each(self, features: pd.DataFrame) -> list[Floats]:
         """The stack's (n_rows, n_outputs) predictions, then each learner's."""
         return self.layer.predict_each(Rows(features), self.task)
+
+
+def inner_splits_of(plan: Plan, outer_fold: OuterFold) -> Splits:
+    """The splits behind one of a plan's stacks."""
+    return [(unpacked(plan.fits[place].train), held) for place, held in outer_fold.inner]
 
 
 def assemble(

@@ -1,4 +1,4 @@
-"""The views that need trained models rather than stored predictions."""
+"""What a stack has learned, drawn over one or two columns, and which columns are worth drawing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,33 +10,21 @@ import pandas as pd
 from scipy.spatial import KDTree
 from sklearn.ensemble import ExtraTreesRegressor
 
-from stackviz.analysis.metrics import metric_named
-from stackviz.analysis.scorer import Scorer
 from stackviz.arrays import Floats, Ints, thinned
-from stackviz.data import Schema
-from stackviz.engine.assemble import TrainedStack, assemble
-from stackviz.engine.plan import OuterFold, unpacked
+from stackviz.engine.assemble import assemble, inner_splits_of
 from stackviz.engine.progress import Progress
-from stackviz.engine.scheduler import WorkItem
-from stackviz.engine.table import Table
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK, Stack
 from stackviz.study.base import BaseStudy
-from stackviz.study.direction import direction
 
-N_SHUFFLES = 3
-MAX_SHUFFLED = 200  # columns; more are shuffled in `N_RUNS` runs of neighbours
-N_RUNS = 50
-MAX_SCORED = 1000  # rows
-
-GRID = 90  # points along each axis of the regions
-CURVE_POINTS = 200
-MAX_TRAINED = 3000  # rows behind regions and curves
+N_GRID_POINTS = 90  # points along each axis of the regions
+N_CURVE_POINTS = 200
+MAX_TRAINING_ROWS = 3000  # behind regions and curves
 MAX_POINTS = 300  # rows drawn on them
 
-MAX_RANKED = 1000  # rows behind the choice of useful columns
+MAX_RANKING_ROWS = 1000  # behind the choice of useful columns
 MIN_VALUES = 8  # a column with fewer distinct values draws as stripes
-N_CANDIDATES = 6
+N_CANDIDATES = 6  # columns, of which every pair is tried
 N_NEIGHBOURS = 10
 
 
@@ -85,65 +73,17 @@ class FittedCurves:
         return f"<Fitted curves of {', '.join(self.curves)}: see plot.fitted_curves>"
 
 
-def importance(
-    study: BaseStudy, stack: Stack | None = None, metric: str | None = None, progress: Progress | None = None
-) -> pd.DataFrame:
-    """What the whole stack loses when each column is shuffled, on test rows or, without any, rows of the last fold.
-
-    Returns:
-        A row for each column: the mean `loss` over three shuffles, its `spread` over them, the `low` and `high`
-        ends of its paired interval, and its `direction` in words, such as "higher raises churn".
-    """
-    plan = study.plan
-    data = study.data
-    progress = progress or Progress()
-    outer_fold = plan.final if len(plan.final.scored) else plan.outer[-1]
-    progress.step = (0, 2)
-    resolved = study.resolve(stack or study.default_stack)
-    trained, _ = assemble(resolved, study.table, _splits(study, outer_fold), study.runner, progress)
-
-    rows = thinned(outer_fold.scored, MAX_SCORED)
-    scorer = Scorer(
-        metric_named(metric or study.metric.source, data.task, data.y),
-        rows,
-        data.y[rows],
-        np.zeros_like(rows),
-        plan.units[rows],
-        data.positive,
-        weights=None if data.weights is None else data.weights[rows],
-        times=None if data.times is None else data.times[rows],
-    )
-    columns = data.features.columns
-    runs = np.array_split(np.arange(len(columns)), len(columns) if len(columns) <= MAX_SHUFFLED else N_RUNS)
-    progress.step = (1, 2)
-    progress.share = 0.0
-    work_items = [
-        WorkItem(
-            None,
-            _shuffle_losses,
-            STACK,
-            (trained, data.schema, scorer, [runs[place] for place in share]),
-            0.05 * len(share),
-        )
-        for share in np.array_split(np.arange(len(runs)), min(study.runner.width, len(runs)))
-    ]
-    losses = [row for share in study.runner.gather(work_items, study.table, progress) for row in share]
-    names = [columns[run[0]] if len(run) == 1 else f"{columns[run[0]]} to {columns[run[-1]]}" for run in runs]
-    table = pd.DataFrame(losses, pd.Index(names, name="column"), ["loss", "spread", "low", "high", "direction"])
-    return table.sort_values("loss", ascending=False, kind="stable")
-
-
 def regions(study: BaseStudy, x: str, y: str, stack: Stack | None = None, progress: Progress | None = None) -> Regions:
-    """What each learner and the stack predict when trained on just two number columns."""
+    """What each learner and the stack predict when trained on just the number columns `x` and `y`."""
     data = study.data
     if x == y or not {x, y} <= set(_number_columns(study)):
         raise SettingError(f"Decision regions need two different number columns; got {x!r} and {y!r}.")
     stack = stack or study.default_stack
-    across = _grid(data.features[x], GRID)
-    up = _grid(data.features[y], GRID)
-    grid = pd.DataFrame({x: np.tile(across, GRID), y: np.repeat(up.to_numpy(), GRID)})
+    across = _grid(data.features[x], N_GRID_POINTS)
+    up = _grid(data.features[y], N_GRID_POINTS)
+    grid = pd.DataFrame({x: np.tile(across, N_GRID_POINTS), y: np.repeat(up.to_numpy(), N_GRID_POINTS)})
     predictions, shown = _trained_on(study, stack, grid, progress)
-    decided = {name: data.task.decide(own).reshape(GRID, GRID) for name, own in predictions.items()}
+    decided = {name: data.task.decide(own).reshape(N_GRID_POINTS, N_GRID_POINTS) for name, own in predictions.items()}
     points = data.features[[x, y]].take(shown).set_axis(["x", "y"], axis=1).assign(target=data.y[shown])
     return Regions(across, up, decided, points, data.classes, _titles(stack))
 
@@ -156,7 +96,7 @@ def fitted_curves(
     if x not in _number_columns(study):
         raise SettingError(f"Fitted curves need a number column; got {x!r}.")
     stack = stack or study.default_stack
-    along = _grid(data.features[x], CURVE_POINTS)
+    along = _grid(data.features[x], N_CURVE_POINTS)
     predictions, shown = _trained_on(study, stack, along.to_frame(), progress)
     output = data.positive if data.classes else 0
     curves = pd.DataFrame({name: own[:, output] for name, own in predictions.items()}, pd.Index(along))
@@ -170,7 +110,7 @@ def useful_columns(study: BaseStudy) -> list[str]:
     names = _number_columns(study)
     if len(names) < 2:
         return names
-    rows = thinned(study.plan.final.inner_rows, MAX_RANKED)
+    rows = thinned(study.plan.final.inner_rows, MAX_RANKING_ROWS)
     columns = study.data.features[names].take(rows)
     ranks = columns.rank(pct=True).fillna(0.5)
     target = study.data.task.as_matrix(study.data.y[rows])
@@ -179,8 +119,8 @@ def useful_columns(study: BaseStudy) -> list[str]:
     is_coarse = (columns.nunique() < MIN_VALUES).to_numpy()
     ranked = [names[place] for place in np.lexsort((-forest.feature_importances_, is_coarse))]
 
-    def error(pair: tuple[str, str]) -> float:
-        """That of guessing each row from its neighbours in these two columns."""
+    def neighbour_error(pair: tuple[str, str]) -> float:
+        """The squared error of guessing each row from its neighbours in these two columns."""
         points = ranks[list(pair)].to_numpy()
         _, nearest = KDTree(points).query(points, min(N_NEIGHBOURS + 1, len(points)))
         is_other = nearest != np.arange(len(points))[:, None]
@@ -188,7 +128,7 @@ def useful_columns(study: BaseStudy) -> list[str]:
         return float(((guesses - target) ** 2).sum())
 
     n_candidates = int(np.clip((~is_coarse).sum(), 2, N_CANDIDATES))
-    best = min(combinations(ranked[:n_candidates], 2), key=error)
+    best = min(combinations(ranked[:n_candidates], 2), key=neighbour_error)
     return [*best, *(name for name in ranked if name not in best)]
 
 
@@ -209,42 +149,17 @@ def _trained_on(
     resolved = study.resolve(stack.but(learners=[learner.but(columns=None) for learner in stack.learners]))
     table = replace(study.table, X=study.data.features[list(grid.columns)], key="")
     splits = [
-        (thinned(known, MAX_TRAINED), thinned(held, MAX_TRAINED // 4))
-        for known, held in _splits(study, study.plan.final)
+        (thinned(known, MAX_TRAINING_ROWS), thinned(held, MAX_TRAINING_ROWS // 4))
+        for known, held in inner_splits_of(study.plan, study.plan.final)
     ]
     trained, rows = assemble(resolved, table, splits, study.runner, progress or Progress())
-    combined, *own = trained.predict_each(grid)
-    return dict(zip([*stack.names, STACK], [*own, combined], strict=True)), thinned(rows, MAX_POINTS)
-
-
-def _splits(study: BaseStudy, outer_fold: OuterFold) -> list[tuple[Ints, Ints]]:
-    return [(unpacked(study.plan.fits[place].train), held) for place, held in outer_fold.inner]
-
-
-def _shuffle_losses(
-    _: str, table: Table, trained: TrainedStack, schema: Schema, scorer: Scorer, runs: list[Ints]
-) -> list[tuple[Any, ...]]:
-    """A row of `importance` for each run of columns."""
-    frame = table.X.take(scorer.rows).reset_index(drop=True)
-    intact = trained.predict_each(frame)[0]
-    rng = np.random.default_rng(0)
-    repeated = frame.take(np.tile(np.arange(len(frame)), N_SHUFFLES)).reset_index(drop=True)
-    sources = np.concatenate([rng.permutation(len(frame)) for _ in range(N_SHUFFLES)])
-    mixed = frame.take(sources).reset_index(drop=True)
-    rows = []
-    for run in runs:
-        start = run[0]
-        end = run[-1] + 1
-        shuffled = pd.concat([repeated.iloc[:, :start], mixed.iloc[:, start:end], repeated.iloc[:, end:]], axis=1)
-        predictions = trained.predict_each(shuffled)[0]
-        gains = np.array(scorer.gains(np.split(predictions, N_SHUFFLES), intact))
-        gain, low, high = gains.mean(axis=0)
-        way = direction(schema, frame.iloc[:, start], sources, intact, predictions) if len(run) == 1 else ""
-        rows.append((0.0 - gain, gains[:, 0].std(ddof=1), -high, -low, way))
-    return rows
+    combined, *by_learner = trained.predict_each(grid)
+    predictions = dict(zip(stack.names, by_learner, strict=True)) | {STACK: combined}
+    return predictions, thinned(rows, MAX_POINTS)
 
 
 def _grid(column: pd.Series, n_points: int) -> pd.Series:
+    """Evenly spaced values over the column's range, less its outliers and with a margin."""
     low, high = column.quantile([0.002, 0.998])
     pad = 0.06 * (high - low) or 1
     return pd.Series(np.linspace(low - pad, high + pad, n_points), name=column.name)

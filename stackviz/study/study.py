@@ -12,6 +12,7 @@ from stackviz.learners.stack import Learner, Stack
 from stackviz.study import budget_search, held_out, inspection, lessons, sweep
 from stackviz.study.base import BaseStudy
 from stackviz.study.explanation import Explanation
+from stackviz.study.importance import importance
 from stackviz.study.inspection import FittedCurves, Regions
 from stackviz.study.lessons import Finding
 from stackviz.study.model import StackModel, model_class
@@ -47,7 +48,16 @@ class Study(BaseStudy):
         threshold: float | Threshold | None = None,
         progress: Progress | None = None,
     ) -> StackModel:
-        """The stack trained on all rows, test rows included, as a scikit-learn estimator of raw tables."""
+        """The stack trained on all rows, test rows included, as a scikit-learn estimator of raw tables.
+
+        Args:
+            threshold: For two classes, the probability from which a row is positive, or a rule that chooses it.
+
+        >>> import stackviz as sv
+        >>> data = sv.load("iris")
+        >>> sv.Study(data, folds=3).fit(sv.Stack(["lda", "knn"])).predict_proba(data.frame.head(5)).shape
+        (5, 3)
+        """
         stack = stack or self.default_stack
         self.resolve(stack)
         if isinstance(threshold, Threshold):
@@ -116,8 +126,20 @@ class Study(BaseStudy):
     def importance(
         self, stack: Stack | None = None, metric: str | None = None, progress: Progress | None = None
     ) -> pd.DataFrame:
-        """What the whole stack loses when each column is shuffled, and which way it acts. The largest loss is first."""
-        return inspection.importance(self, stack, metric, progress)
+        """What the whole stack loses when each column is shuffled, and which way it acts.
+
+        Args:
+            metric: The key of the metric that the loss is in; by default the study's.
+
+        Returns:
+            A row for each column, the largest loss first: the mean `loss` over three shuffles, its `spread` over
+            them, the `low` and `high` ends of its interval, and its `direction`, such as "higher raises churn".
+
+        >>> import stackviz as sv
+        >>> sv.Study(sv.load("iris"), folds=3).importance(sv.Stack(["lda"])).index[0]
+        'petal length (cm)'
+        """
+        return importance(self, stack, metric, progress)
 
     def explain(self, row: Hashable, stack: Stack | None = None, progress: Progress | None = None) -> Explanation:
         """Why the row with this index label got its held-out prediction, from the stack of its own fold.
@@ -134,13 +156,24 @@ class Study(BaseStudy):
         return explainer.explain(self.data.features.take([position]))
 
     def regions(self, x: str, y: str, stack: Stack | None = None, progress: Progress | None = None) -> Regions:
-        """What each learner and the stack predict over a grid, when trained on just two number columns."""
+        """What each learner and the stack predict over a grid, when trained on just two number columns.
+
+        >>> import stackviz as sv
+        >>> study = sv.Study(sv.load("iris"), folds=3)
+        >>> study.regions("sepal length (cm)", "sepal width (cm)", sv.Stack(["lda"])).decided["stack"].shape
+        (90, 90)
+        """
         return inspection.regions(self, x, y, stack, progress)
 
     def fitted_curves(self, x: str, stack: Stack | None = None, progress: Progress | None = None) -> FittedCurves:
         """What each learner and the stack predict along one number column, when trained on it alone.
 
         For classification that is the probability of the positive class.
+
+        >>> import stackviz as sv
+        >>> study = sv.Study(sv.load("penguins", target="body_mass_g"), folds=3)
+        >>> list(study.fitted_curves("flipper_length_mm", sv.Stack(["linear", "knn"])).curves)
+        ['linear', 'knn', 'stack']
         """
         return inspection.fitted_curves(self, x, stack, progress)
 
