@@ -1,4 +1,12 @@
-"""See whether stacking helps on your data, and why."""
+"""See whether stacking helps on your data, and why.
+
+`load` reads a table, a `Study` splits it, and `Study.run` scores a `Stack` of learners against each learner alone.
+
+>>> import stackviz as sv
+>>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+>>> list(result.scores.index)
+['lda', 'knn', 'stack']
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -29,7 +37,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 # Imported on first use: scikit-learn takes seconds, which `--help` and the first paint should not wait for.
-_HOMES = {
+_MODULE_OF = {
     "Dataset": "data",
     "Learner": "learners.stack",
     "Progress": "engine.progress",
@@ -51,15 +59,15 @@ _HOMES = {
 }
 
 __all__ = ["CancelledError", "DataError", "LearnerError", "SettingError", "StackvizError", "plot"]
-__all__ += list(_HOMES)
+__all__ += list(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
     if name == "plot":
         return import_module("stackviz.plot")
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'stackviz' has no attribute {name!r}")
-    return getattr(import_module(f"stackviz.{_HOMES[name]}"), name)
+    return getattr(import_module(f"stackviz.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,7 @@
 """Errors that the user can mend. The text of each names the cause."""
 
+MAX_CAUSE_LENGTH = 400  # characters
+
 
 class StackvizError(Exception):
     """Base of every error that the user can mend."""
@@ -14,7 +16,11 @@ class SettingError(StackvizError, ValueError):
 
 
 class LearnerError(StackvizError):
-    """Learners failed. `failures` maps the name of each to its cause."""
+    """Learners failed. `failures` maps the name of each to its cause.
+
+    >>> print(LearnerError({"svm": "It ran out of memory"}))
+    Learner 'svm' failed: It ran out of memory.
+    """
 
     def __init__(self, failures: dict[str, str]) -> None:
         super().__init__(failures)
@@ -26,3 +32,13 @@ class LearnerError(StackvizError):
 
 class CancelledError(StackvizError):
     """A run was stopped before it finished. Its finished fits are kept."""
+
+
+def cause_of(error: Exception) -> str:
+    """The first line of an error's text, or else the name of its type.
+
+    >>> cause_of(ValueError("No rows.\\nSee the manual.")), cause_of(MemoryError())
+    ('No rows.', 'MemoryError')
+    """
+    lines = str(error).strip().splitlines()
+    return lines[0][:MAX_CAUSE_LENGTH] if lines else type(error).__name__

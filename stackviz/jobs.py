@@ -13,6 +13,8 @@ from stackviz.errors import CancelledError, SettingError, StackvizError
 
 MAX_RUNNING = 6
 MAX_KEPT = 12  # finished jobs, whose answers hold memory
+LONG_JOB_SECONDS = 2  # after which a pause to collect garbage goes unnoticed
+CLOSING_SECONDS = 2  # that `close` waits for each cancelled job
 
 
 @dataclass(eq=False)
@@ -65,12 +67,17 @@ class Job:
             logging.getLogger(__name__).exception("A job failed")
             self.error = f"Something went wrong in stackviz ({type(error).__name__}). The server's log has details."
         self._ended.set()
-        if self.seconds > 2:  # the server does not collect after each click, and a pause now goes unnoticed
+        if self.seconds > LONG_JOB_SECONDS:  # the server does not collect after each click
             gc.collect()
 
 
 class Jobs:
-    """One visitor's jobs, each under a key that says what it computes."""
+    """One visitor's jobs, each under a key that says what it computes.
+
+    >>> job = Jobs().start("sum", "Adding up", lambda job: 1 + 2)
+    >>> job.wait(60), job.answer
+    (True, 3)
+    """
 
     def __init__(self) -> None:
         self._jobs: dict[Hashable, Job] = {}
@@ -86,7 +93,18 @@ class Jobs:
             return list(self._jobs.values())
 
     def start(self, key: Hashable, label: str, work: Callable[[Job], Any], source: str = "", topic: str = "") -> Job:
-        """Start the work, unless the same is already running."""
+        """Start the work, unless the same is already running.
+
+        Args:
+            key: What the work computes.
+            label: What it is called on screen.
+            work: Is given its job, for the `progress`, and returns the answer.
+            source: The dataset that it works on.
+            topic: What kind of work it is, such as "run" or "sweep".
+
+        Raises:
+            SettingError: If `MAX_RUNNING` jobs are running.
+        """
         with self._lock:
             if (job := self._jobs.get(key)) and job.running:
                 return job
@@ -95,8 +113,9 @@ class Jobs:
                 raise SettingError(f"{MAX_RUNNING} jobs are running already. Cancel one, or wait for it.")
             for old in ended[:-MAX_KEPT]:
                 del self._jobs[old.key]
-            self._jobs.pop(key, None)
-            job = self._jobs[key] = Job(key, label, source, topic)
+            self._jobs.pop(key, None)  # so that the new job comes last
+            job = Job(key, label, source, topic)
+            self._jobs[key] = job
         Thread(target=job.perform, args=(work,), daemon=True, name="stackviz-job").start()
         return job
 
@@ -113,4 +132,4 @@ class Jobs:
             job.cancel()
             self.forget(job)
         for job in jobs:
-            job.wait(2)
+            job.wait(CLOSING_SECONDS)

@@ -15,10 +15,11 @@ from stackviz.engine.meta import Fits, fit_meta, inner_table, scored_table, stor
 from stackviz.engine.meta_learners import ResolvedStack
 from stackviz.engine.plan import OuterFold, Plan
 from stackviz.engine.progress import Progress
-from stackviz.engine.runner import TRIVIAL_SECONDS, Runner, cause_of
+from stackviz.engine.runner import TRIVIAL_SECONDS, Runner
 from stackviz.engine.scheduler import WorkItem
 from stackviz.engine.table import Table
 from stackviz.engine.train import Fit, fit
+from stackviz.errors import cause_of
 from stackviz.learners.resolved import ResolvedLearner
 from stackviz.model.stack import as_features
 

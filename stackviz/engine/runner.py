@@ -13,7 +13,7 @@ from stackviz.engine.progress import Progress
 from stackviz.engine.scheduler import Outcomes, Scheduler, WorkItem
 from stackviz.engine.table import Table
 from stackviz.engine.threads import one_thread
-from stackviz.errors import LearnerError, SettingError
+from stackviz.errors import LearnerError, SettingError, cause_of
 from stackviz.learners.own_code import NotPortableError
 
 COLD_START_SECONDS = 2.0  # seconds before a new worker has imported scikit-learn
@@ -103,12 +103,6 @@ class Runner:
             Runner._spent_alone += seconds
             self.pool.allowance.spend(seconds)
             yield work_item, outcome
-
-
-def cause_of(error: Exception) -> str:
-    """The first line of an error's text, or else the name of its type."""
-    lines = str(error).strip().splitlines()
-    return lines[0][:400] if lines else type(error).__name__
 
 
 def _outcome_of(work_item: WorkItem, table: Table) -> Any:

@@ -13,8 +13,7 @@ from pydantic import ValidationError
 from sklearn.base import clone
 
 from stackviz.engine.design import Design
-from stackviz.engine.runner import cause_of
-from stackviz.errors import DataError, SettingError
+from stackviz.errors import DataError, SettingError, cause_of
 from stackviz.export.files import Place, write
 from stackviz.learners.registry import registered_types
 from stackviz.learners.resolved import library_versions

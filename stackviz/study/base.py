@@ -2,7 +2,7 @@
 
 from copy import copy
 from time import perf_counter
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -10,7 +10,7 @@ from stackviz.analysis.metrics import metric_named
 from stackviz.analysis.result import Result
 from stackviz.data import Dataset
 from stackviz.engine.cache import FitCache
-from stackviz.engine.design import Design
+from stackviz.engine.design import Copies, Design
 from stackviz.engine.estimate import estimate
 from stackviz.engine.fitter import Fitter
 from stackviz.engine.given_folds import plain_folds
@@ -40,7 +40,7 @@ class BaseStudy:
         *,
         blend: bool = False,
         balanced: bool = False,
-        copies: Literal["auto", "together", "apart"] = "auto",
+        copies: Copies = "auto",
         margin: float | None = None,
         scheduler: str | Scheduler | None = None,
         cache: FitCache | None = None,
@@ -85,10 +85,20 @@ class BaseStudy:
     @property
     def default_stack(self) -> Stack:
         """The stack that suits this table's shape."""
-        return default_stack(self.data)[0]
+        stack, _ = default_stack(self.data)
+        return stack
 
     def but(self, data: Dataset | None = None, **changes: Any) -> Self:
-        """A study with other splits or other data, which shares this one's workers and cache."""
+        """A study with other splits or other data, which shares this one's workers and cache.
+
+        Args:
+            data: Another dataset; by default this one.
+            changes: Any argument of `Study` that decides the numbers, such as `folds` or `seed`.
+
+        >>> import stackviz as sv
+        >>> sorted(set(sv.Study(sv.load("iris")).but(folds=2, test_size=0).fold_ids))
+        [0, 1]
+        """
         if data is None and self.design.but(**changes) == self.design:
             return self
         return type(self)(
@@ -120,7 +130,10 @@ class BaseStudy:
         """
         start = perf_counter()
         progress = progress or Progress()
-        stack, *remarks = default_stack(self.data) if stack is None else (stack,)
+        remarks = []
+        if stack is None:
+            stack, why = default_stack(self.data)
+            remarks.append(why)
         resolved = self.resolve(stack)
         stack = seeded(stack, self.design.seed)
         fits, failures = self._fitter.base_fits(resolved.learners, self.runner, progress)
@@ -130,22 +143,30 @@ class BaseStudy:
             stack = stack.only(fits)
         meta_fits = self._fitter.meta_fits(resolved, list(fits.values()), self.runner, progress)
         return Result(
-            self.data,
-            self.design,
-            stack,
-            self.plan,
-            fits,
-            meta_fits,
-            self.data.positive,
-            perf_counter() - start,
-            tuple(remarks),
-            failures,
+            data=self.data,
+            design=self.design,
+            stack=stack,
+            plan=self.plan,
+            fits=fits,
+            meta_fits=meta_fits,
+            positive=self.data.positive,
+            elapsed=perf_counter() - start,
+            remarks=tuple(remarks),
+            failures=failures,
         )
 
     def estimate(self, stack: Stack | None = None, measured: bool = True, progress: Progress | None = None) -> float:
         """Seconds that `run` would take now.
 
-        If `measured`, costly learners are first timed on a sample, for a few seconds at most. `progress` cancels that.
+        Args:
+            stack: By default `default_stack`.
+            measured: Whether costly learners are first timed on a sample, for a few seconds at most.
+            progress: To cancel that from another thread.
+
+        >>> import stackviz as sv
+        >>> study = sv.Study(sv.load("iris"))
+        >>> study.estimate(sv.Stack(["lda"])) < study.estimate(sv.Stack(["lda", "forest"]), measured=False)
+        True
         """
         resolved = self.resolve(stack or self.default_stack)
         return estimate(self._fitter, resolved, self.runner, measured, progress or Progress())
@@ -154,9 +175,9 @@ class BaseStudy:
         """The stack, checked against this table and made ready to train."""
         if not isinstance(stack, Stack):
             raise SettingError(f"Expected a Stack, such as Stack(['svm', 'forest']); got {stack!r}.")
-        known = self.data.features.columns
+        features = self.data.features.columns
         for learner in stack.learners:
-            if unknown := [name for name in learner.columns or () if name not in known]:
+            if unknown := [name for name in learner.columns or () if name not in features]:
                 raise SettingError(f"{learner.label} is given {unknown[0]!r}, which is not a feature column.")
             if learner.columns == ():
                 raise SettingError(f"{learner.label} is given no columns.")

@@ -21,9 +21,9 @@ from stackviz.engine.fitter import Fitter
 from stackviz.engine.meta_learners import resolve_stack
 from stackviz.engine.plan import inner_splits, make_plan
 from stackviz.engine.progress import Progress
-from stackviz.engine.runner import Runner, cause_of
+from stackviz.engine.runner import Runner
 from stackviz.engine.table import Table
-from stackviz.errors import DataError, SettingError
+from stackviz.errors import DataError, SettingError, cause_of
 from stackviz.learners.stack import STACK, Stack
 from stackviz.model.background import Background
 from stackviz.model.intervals import Intervals, check_level

@@ -12,9 +12,8 @@ from stackviz.arrays import Bools, Floats, Ints
 from stackviz.data import Schema
 from stackviz.data.notes import listed
 from stackviz.engine.progress import Progress
-from stackviz.engine.runner import cause_of
 from stackviz.engine.threads import one_thread
-from stackviz.errors import DataError, SettingError
+from stackviz.errors import DataError, SettingError, cause_of
 from stackviz.learners.stack import STACK
 from stackviz.model.background import Background
 from stackviz.model.mixing import Mixer
