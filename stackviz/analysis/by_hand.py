@@ -11,7 +11,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 import numpy as np
 
 from stackviz.analysis.predictions import Predictions
-from stackviz.analysis.trace import trace
+from stackviz.analysis.trace import locate, trace
 from stackviz.errors import SettingError
 from stackviz.learners.stack import STACK
 
@@ -79,7 +79,7 @@ def by_hand(result: Predictions, row: Hashable) -> Arithmetic:
     inputs = traced.inputs.to_numpy().T
     biases = traced.bias.to_numpy()
     exact = traced.predictions.loc[STACK].to_numpy()
-    fold_id = result.plan.fold_ids[np.flatnonzero(result.data.frame.index == row)[0]]
+    _, fold_id = locate(result, row)
     weights = np.broadcast_to(np.asarray(result.meta_fits[fold_id].weights), inputs.shape)
     takes_logs = result.stack.meta == "pool" and not result.is_regression
     is_scaled = result.stack.meta == "mlr" and not result.is_regression

@@ -65,23 +65,28 @@ class Trace:
         return f"{sentence}\n\n{table.round(4).to_string(na_rep='')}"
 
 
-def trace(result: Predictions, row: Hashable) -> Trace:
-    """Follow the row that has this index label."""
+def locate(result: Predictions, row: Hashable) -> tuple[int, int]:
+    """The position of the row with this index label, and its fold: from 0, or `TEST`."""
     found = np.flatnonzero(result.data.frame.index == row)
     if not len(found) or result.plan.fold_ids[found[0]] < TEST:
         raise SettingError(f"Row {row!r} is not among the scored rows.")
-    fold = int(result.plan.fold_ids[found[0]])
+    return int(found[0]), int(result.plan.fold_ids[found[0]])
+
+
+def trace(result: Predictions, row: Hashable) -> Trace:
+    """Follow the row that has this index label."""
+    position, fold = locate(result, row)
     rows: Rows = "test" if fold == TEST else "cv"
-    place = int(np.flatnonzero(result.scorer(rows).rows == found[0])[0])
+    place = int(np.flatnonzero(result.scorer(rows).rows == position)[0])
     columns = pd.Index([result.data.target]) if result.is_regression else result.classes
     predictions = pd.DataFrame([result.outputs(name, rows)[place] for name in result.names], result.names, columns)
     decision = result.guesses(STACK, rows)[place]
     weights = result.meta_fits[fold].weights
     shown = None if weights is None else pd.Series(weights[decision] if weights.ndim == 2 else weights, result.learners)
-    traced = Trace(predictions, shown, result.labelled(result.data.y[found[0]]), result.labelled(decision))
+    traced = Trace(predictions, shown, result.labelled(result.data.y[position]), result.labelled(decision))
     if weights is None or not isinstance(result.stack.meta, str):
         return traced
-    outer_fold = replace(result.plan.all_folds[fold], scored=found[:1])
+    outer_fold = replace(result.plan.all_folds[fold], scored=np.array([position]))
     return _with_arithmetic(result, traced, outer_fold, weights)
 
 

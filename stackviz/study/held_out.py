@@ -1,31 +1,18 @@
 """The very stack that predicted a row while it was held out, trained again so that it can be asked why."""
 
-from collections.abc import Hashable
-
-import numpy as np
-
 from stackviz.analysis.result import Result
 from stackviz.data import Schema
 from stackviz.engine.assemble import train_frozen, train_meta
 from stackviz.engine.freezing import freeze_meta
 from stackviz.engine.meta import inner_table, predicting_places
 from stackviz.engine.meta_learners import resolve_stack
-from stackviz.engine.plan import TEST, unpacked
+from stackviz.engine.plan import unpacked
 from stackviz.engine.progress import Progress
 from stackviz.engine.runner import Runner
 from stackviz.engine.scheduler import WorkItem
-from stackviz.errors import SettingError
 from stackviz.model.background import Background
 from stackviz.model.stack import Layer
 from stackviz.study.reasons import Explainer
-
-
-def locate(result: Result, row: Hashable) -> tuple[int, int]:
-    """The position of the row with this index label, and its fold: from 0, or `TEST`."""
-    found = np.flatnonzero(result.data.frame.index == row)
-    if not len(found) or result.plan.fold_ids[found[0]] < TEST:
-        raise SettingError(f"Row {row!r} is not among the scored rows.")
-    return int(found[0]), int(result.plan.fold_ids[found[0]])
 
 
 def seconds_to_train(result: Result, fold: int) -> float:

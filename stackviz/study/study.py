@@ -7,6 +7,7 @@ import pandas as pd
 
 from stackviz.analysis.search import Search
 from stackviz.analysis.threshold import Threshold, threshold_value
+from stackviz.analysis.trace import locate
 from stackviz.engine.progress import Progress
 from stackviz.learners.stack import Learner, Stack
 from stackviz.study import budget_search, held_out, inspection, lessons, sweep
@@ -151,7 +152,7 @@ class Study(BaseStudy):
         """
         progress = progress or Progress()
         result = self.run(stack, progress)
-        position, fold = held_out.locate(result, row)
+        position, fold = locate(result, row)
         explainer = held_out.fold_explainer(result, fold, self.runner, progress)
         return explainer.explain(self.data.features.take([position]))
 

@@ -11,6 +11,7 @@ from cachetools import LRUCache
 
 from stackviz import plot
 from stackviz.analysis.result import Result
+from stackviz.analysis.trace import locate
 from stackviz.data import Column
 from stackviz.engine.plan import TEST
 from stackviz.errors import StackvizError
@@ -33,7 +34,7 @@ def held_out_row(session: Session, result: Result, row: Hashable, key: str = "he
     if session.is_stored_only or session.shown is None:
         st.caption("Reasons by column need the trained learners, and this experiment holds only their predictions.")
         return
-    position, fold = held_out.locate(result, row)
+    position, fold = locate(result, row)
     st.markdown(f"##### Why row {render.literal(row)} got its prediction", anchors=False)
     runner = session.runner
     explainer = on_request(
