@@ -9,8 +9,9 @@ import numpy as np
 
 from stackviz.analysis.predictions import Predictions
 from stackviz.arrays import Floats, Ints
+from stackviz.engine.design import TEST, UNSCORED
 from stackviz.engine.meta import inner_table
-from stackviz.engine.plan import TEST, UNSCORED, OuterFold, unpacked
+from stackviz.engine.plan import OuterFold, unpacked
 from stackviz.learners.stack import Features
 
 NEVER = -1  # the round of a row that is not in the out-of-fold table

@@ -9,8 +9,9 @@ import pandas as pd
 
 from stackviz.analysis.predictions import Predictions, Rows
 from stackviz.arrays import Floats
+from stackviz.engine.design import TEST
 from stackviz.engine.meta import scored_table
-from stackviz.engine.plan import TEST, OuterFold
+from stackviz.engine.plan import OuterFold
 from stackviz.errors import SettingError
 from stackviz.learners.combiners import LinearPool, Median, MultiResponse, Pool, Vote, combiners_for
 from stackviz.learners.stack import STACK

@@ -13,7 +13,7 @@ from stackviz import plot
 from stackviz.analysis.result import Result
 from stackviz.analysis.trace import locate
 from stackviz.data import Column
-from stackviz.engine.plan import TEST
+from stackviz.engine.design import TEST
 from stackviz.errors import StackvizError
 from stackviz.session import Session
 from stackviz.study import held_out

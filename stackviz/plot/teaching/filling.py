@@ -8,7 +8,7 @@ from stackviz.analysis.result import Result
 from stackviz.analysis.rounds import NEVER, Block
 from stackviz.arrays import Bools, Floats, Ints, thinned
 from stackviz.data.notes import count
-from stackviz.engine.plan import TEST, UNSCORED
+from stackviz.engine.design import TEST, UNSCORED
 from stackviz.learners.stack import Features
 from stackviz.plot import style
 from stackviz.plot.style import Figure

@@ -8,7 +8,7 @@ from stackviz.analysis import rounds
 from stackviz.analysis.result import Result
 from stackviz.arrays import Floats
 from stackviz.data.notes import count
-from stackviz.engine.plan import TEST, UNSCORED
+from stackviz.engine.design import TEST, UNSCORED
 from stackviz.learners.stack import STACK
 
 WEIGHT_DIGITS = 3
