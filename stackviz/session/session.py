@@ -172,7 +172,8 @@ class Session(Navigation):
             return self._resources.save(result, source, spec, test)
 
         self._missing = None
-        return self._resources.jobs.start(("run", self.key), str(spec.stack), run, source, "run")
+        label = self.stack.describe(self.data.task)
+        return self._resources.jobs.start(("run", self.key), label, run, source, "run")
 
     def job(self, key: Hashable) -> Job | None:
         """The job that `start_job` started under this key."""
