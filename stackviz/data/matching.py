@@ -91,7 +91,7 @@ def _by_position(schema: Schema, frame: pd.DataFrame) -> dict[str, int]:
             f"{quoted(schema.target)}, or without {listed(aside)}. Add a row that names the columns."
         )
     (layout,) = possible
-    without_target = [name for name in layout if name != schema.target]
+    without_target = layout[:-1]
     may_be_shifted = layout[-1] == schema.target and not _could_be(schema, without_target, frame)
     if may_be_shifted and _could_be(schema, without_target, frame.iloc[:, 1:]):
         raise DataError(

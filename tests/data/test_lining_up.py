@@ -1,5 +1,8 @@
 """New rows whose names or cells could be taken for others."""
 
+import io
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +34,7 @@ def schema():
         "20,110.5,gold,a remark\n30,120.5,basic,another\n",
         "17,20,110.5,gold\n5,30,120.5,basic\n",
         "20,110.5,gold\n30,120.5,basic\n50,231,Total\n",
+        "-,-,\n20,110.5,gold\n30,120.5,basic\n",
     ],
 )
 def test_the_training_values_say_which_cells_are_data(schema, rows):
@@ -61,3 +65,13 @@ def test_a_capital_m_among_metres_is_no_million():
 def test_named_zones_and_weeks(written, moment):
     schema = schema_of(sent=["2021-01-01 10:00 UTC", "2021-01-02 10:00 GMT"])
     assert conform(schema, pd.DataFrame({"sent": [written]})).features.sent[0] == pd.Timestamp(moment)
+
+
+def test_an_ods_file_that_swells_is_refused():
+    cell = '<table:table-cell office:value-type="string" table:number-columns-repeated="1000"><text:p>{}</text:p>'
+    row = f'<table:table-row table:number-rows-repeated="1000">{cell.format("word " * 1000)}</table:table-cell>'
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as book:
+        book.writestr("content.xml", f"{row}</table:table-row>")
+    with pytest.raises(sv.DataError, match="unpacks to"):
+        sv.load(Upload("small.ods", packed.getvalue()))

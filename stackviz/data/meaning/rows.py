@@ -110,7 +110,8 @@ def _is_new_units(row: Mapping[str, str], trained: Mapping[str, Column]) -> bool
     """Whether the row has only words and marks where training had numbers or dates, and none of its categories."""
     measures = [text for name, text in row.items() if trained[name].role in ("number", "date")]
     filled = list(filter(None, measures))
-    if len(filled) < 2 or NOT_MEASURED.issuperset(filled) or any(map(_STARTS_A_VALUE.match, filled)):
+    has_gaps = NOT_MEASURED.issuperset(filled) and not {"", "-"}.issuperset(row.values())  # a dash alone is "no unit"
+    if len(filled) < 2 or has_gaps or any(map(_STARTS_A_VALUE.match, filled)):
         return False
     if any(map(looks_measured, filled)):
         return False

@@ -69,8 +69,8 @@ def leaves_mark_open(text: pa.Array, mark: Decimal) -> bool:
 
 def other_mark_among(values: Floats) -> Literal["decimal", "either"]:
     """What a mark that the column never uses would mean in 1,234: beside values like 1.234, the decimal mark."""
-    is_fine = (abs(value) < 1000 and round(value, 2) != value for value in values[:200].tolist())
-    return "decimal" if any(is_fine) else "either"
+    small = values[:200][np.abs(values[:200]) < 1000]
+    return "decimal" if (small.round(2) != small).any() else "either"
 
 
 class WrittenNumbers:

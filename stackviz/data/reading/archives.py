@@ -30,6 +30,8 @@ _TABLE_NAME = re.compile(r"(?i)\.(csv|tsv|tab|data?|arff|xls[xbm]?|ods|parquet|d
 _DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _SHARED_STRING = re.compile(rb"<(?:\w+:)?si[ />]")
 _SHARED_USE = re.compile(rb"""t=["']s["'][^<]{0,200}<(?:\w+:)?v>(\d{1,10})""")
+_ROW_OR_CELL = re.compile(rb"<table:table-(row|cell)\b([^<>]*)>")
+_REPEATS = re.compile(rb"""-repeated=["'](\d{1,18})""")
 _CHUNK = 2**24
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 
@@ -62,6 +64,8 @@ def _unzip(name: str, content: bytes) -> tuple[bytes, str | None]:
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
             limits.check_bytes(sum(member.file_size for member in archive.infolist()), name, "unpacks to")
             _check_sheets(name, archive)
+            if "content.xml" in archive.namelist():
+                _check_repeats(name, archive.read("content.xml"))
             return content, None
         for part, title in _OTHER_PARTS.items():
             if part in archive.namelist():
@@ -101,3 +105,18 @@ def _check_sheets(name: str, archive: zipfile.ZipFile) -> None:
     if most_cells * max(lengths, default=0) > limits.MAX_BYTES:
         uses = (int(use[1]) for sheet in sheets for use in _SHARED_USE.finditer(archive.read(sheet)))
         limits.check_bytes(sum(lengths[at] for at in uses if at < len(lengths)), name, "unpacks to")
+
+
+def _check_repeats(name: str, xml: bytes) -> None:
+    """An .ods stores a run of equal cells or rows once, and each is loaded as a copy of its own."""
+    size = 0
+    n_rows = 1
+    for tag in _ROW_OR_CELL.finditer(xml):
+        kind, attributes = tag.groups()
+        n_repeats = int(repeats[1]) if (repeats := _REPEATS.search(attributes)) else 1
+        if kind == b"row":
+            n_rows = n_repeats
+        elif n_rows * n_repeats > 1 and (b"value" in attributes or not attributes.endswith(b"/")):
+            end = tag.end() if attributes.endswith(b"/") else xml.find(b"</table:table-cell", tag.end())
+            size += n_rows * n_repeats * (end - tag.start() if end > 0 else len(xml))
+            limits.check_bytes(size, name, "unpacks to")
