@@ -68,7 +68,13 @@ class Result(Predictions):
         return self.score_table()
 
     def score_table(self, metrics: Sequence[str] | None = None, rival: bool = False) -> pd.DataFrame:
-        """`scores` for some of the metrics, which is quicker."""
+        """`scores` for some of the metrics, which is quicker.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> list(result.score_table(["log_loss"]))
+        ['cv_log_loss', 'test_log_loss', 'train_log_loss', 'fit_seconds', 'predict_seconds']
+        """
         return scores.score_table(self, metrics, rival)
 
     def interval(self, name: str = STACK, rows: Rows = "cv") -> Interval:
@@ -80,7 +86,13 @@ class Result(Predictions):
         return scores.fold_scores(self, metric, rival)
 
     def differences(self, rival: bool = False) -> pd.DataFrame:
-        """Each learner, their plain combinations and the stack: `gain`, `low` and `high` over the best learner."""
+        """Each learner, their plain combinations and the stack: `gain`, `low` and `high` over the best learner.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> list(result.differences().index)
+        ['lda', 'knn', 'plain average', 'majority vote', 'stack']
+        """
         return scores.differences(self, rival)
 
     def baseline(self, metric: str | None = None) -> float:
@@ -102,7 +114,13 @@ class Result(Predictions):
         return held_out.predictions(self, name)
 
     def probabilities(self, name: str = STACK) -> pd.DataFrame:
-        """Each row's held-out probabilities, a column for each class. For classification."""
+        """Each row's held-out probabilities, a column for each class. For classification.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> result.probabilities("knn").shape
+        (150, 3)
+        """
         return held_out.probabilities(self, name)
 
     def out_of_fold(self) -> pd.DataFrame:
@@ -119,7 +137,13 @@ class Result(Predictions):
         return self.diversity("correlation")
 
     def diversity(self, measure: str = "correlation") -> pd.DataFrame:
-        """For each pair: "correlation", "residual", "disagreement", "double_fault" or, for classes, "q"."""
+        """For each pair: "correlation", "residual", "disagreement", "double_fault" or, for classes, "q".
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> result.diversity("disagreement").shape
+        (2, 2)
+        """
         return diversity.diversity(self, measure)
 
     def agreement(self, first: str, second: str) -> pd.DataFrame:
@@ -137,17 +161,35 @@ class Result(Predictions):
     # Contribution
 
     def weights(self) -> pd.DataFrame:
-        """The meta learner's weight on each learner, a row for each outer fold. Empty if it has none."""
+        """The meta learner's weight on each learner, a row for each outer fold. Empty if it has none.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> result.weights().shape
+        (3, 2)
+        """
         return contribution.weights(self)
 
     def drop_one(self) -> pd.DataFrame:
-        """`loss`, `low` and `high`: how much worse the stack is without each learner. Negative: it does harm."""
+        """`loss`, `low` and `high`: how much worse the stack is without each learner. Negative: it does harm.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> list(result.drop_one().index)
+        ['lda', 'knn']
+        """
         return contribution.drop_one(self)
 
     # Mistakes
 
     def confusion(self, name: str = STACK, rows: Rows = "cv", shares: bool = False) -> pd.DataFrame:
-        """True classes down, predicted across; with `shares`, as shares of each true class. For classification."""
+        """True classes down, predicted across; with `shares`, as shares of each true class. For classification.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> result.confusion(shares=True).loc["setosa"].tolist()
+        [1.0, 0.0, 0.0]
+        """
         return mistakes.confusion(self, name, rows, shares)
 
     def class_report(self, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
@@ -159,7 +201,13 @@ class Result(Predictions):
         return mistakes.cell_rows(self, true, predicted, name, rows)
 
     def residuals(self, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
-        """`actual`, `predicted` and `residual` (actual minus predicted) of each row. For regression."""
+        """`actual`, `predicted` and `residual` (actual minus predicted) of each row. For regression.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("penguins", target="body_mass_g"), folds=3).run(sv.Stack(["linear", "knn"]))
+        >>> result.residuals(rows="test").shape
+        (86, 3)
+        """
         return residuals.residuals(self, name, rows)
 
     def residual_bands(self, name: str = STACK, rows: Rows = "cv") -> pd.DataFrame:
@@ -182,7 +230,13 @@ class Result(Predictions):
         return mistakes.suspect_rows(self)
 
     def trace(self, row: Hashable) -> Trace:
-        """The way through the stack of the row with this index label, with the meta learner's arithmetic."""
+        """The way through the stack of the row with this index label, with the meta learner's arithmetic.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> result.trace(0).decision
+        'setosa'
+        """
         return trace(self, row)
 
     def segments(self, column: str, threshold: float | None = None) -> pd.DataFrame:
@@ -209,15 +263,33 @@ class Result(Predictions):
     # Curves and thresholds
 
     def curve(self, kind: str = "roc", rows: Rows = "cv") -> pd.DataFrame:
-        """`learner`, `x` and `y` of "roc", "precision_recall", "gains" or "calibration". For classification."""
+        """`learner`, `x` and `y` of "roc", "precision_recall", "gains" or "calibration". For classification.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("breast_cancer"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> result.curve("roc").query("learner == 'stack'").iloc[-1].tolist()
+        ['stack', 1.0, 1.0]
+        """
         return curves.curve(self, kind, rows)
 
     def coverage(self, levels: Sequence[float] = LEVELS) -> pd.DataFrame:
-        """How often prediction intervals hold the truth, and their median width, at each level. For regression."""
+        """How often prediction intervals hold the truth, and their median width, at each level. For regression.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("penguins", target="body_mass_g"), folds=3).run(sv.Stack(["linear", "knn"]))
+        >>> list(result.coverage([0.9]))
+        ['cv_coverage', 'cv_width', 'test_coverage', 'test_width']
+        """
         return interval_coverage(self, levels)
 
     def threshold(self, rule: Threshold) -> Decision:
-        """Choose the stack's threshold by a rule, and measure what that rule achieves. For two classes."""
+        """Choose the stack's threshold by a rule, and measure what that rule achieves. For two classes.
+
+        >>> import stackviz as sv
+        >>> result = sv.Study(sv.load("breast_cancer"), folds=3).run(sv.Stack(["lda", "knn"]))
+        >>> result.threshold(sv.Threshold(rule="cost", miss=20)).value < 0.5
+        True
+        """
         return threshold(self, rule)
 
     @remembered

@@ -70,6 +70,12 @@ def load_model(path: Place, trusted: Iterable[Trusted] = ()) -> StackModel:
 
     Raises:
         DataError: If the file is damaged, or needs a library, a type or a stackviz that is not here.
+
+    >>> import stackviz as sv
+    >>> path = getfixture("tmp_path") / "iris.stackviz"
+    >>> sv.save_model(sv.Study(sv.load("iris"), folds=3).fit(sv.Stack(["lda"])), path)
+    >>> sv.load_model(path)
+    <Model of 'species' (3 classes) from 4 columns: pool over lda>
     """
     name = repr(str(path))
     try:

@@ -221,7 +221,11 @@ class Stack:
         return twin
 
     def only(self, names: Iterable[str]) -> "Stack":
-        """The same stack over some of its learners."""
+        """The same stack over some of its learners.
+
+        >>> Stack(["lda", "knn", "tree"]).only(["tree", "lda"]).names
+        ['lda', 'tree']
+        """
         kept = set(names)
         return self.but(learners=[learner for learner in self.learners if learner.label in kept])
 

@@ -213,6 +213,12 @@ class StackModel(BaseEstimator):
             reasons: Add this many of each row's largest `reasons`, as `reason_1`, `reason_1_adds` and so on.
             progress: To watch or cancel the work on those.
             reading: How to read a file, as for `stackviz.load`.
+
+        >>> import stackviz as sv
+        >>> data = sv.load("iris")
+        >>> model = sv.Study(data, folds=3).fit(sv.Stack(["lda"]))
+        >>> list(model.score_rows(data.features.head(2)).table)[4:]
+        ['prediction', 'probability_setosa', 'probability_versicolor', 'probability_virginica']
         """
         check_n_reasons(reasons)
         rows = self._conformed(source, **reading)
@@ -239,6 +245,12 @@ class StackModel(BaseEstimator):
         Args:
             identifier: The column that names each row. By default it is found by its name or its distinct values.
             probability: Give the positive class's probability; with more than two classes, a column for each.
+
+        >>> import stackviz as sv
+        >>> data = sv.load("iris")
+        >>> model = sv.Study(data, folds=3).fit(sv.Stack(["lda"]))
+        >>> model.submission(data.features.head(2).assign(id=["a", "b"])).table.to_numpy().tolist()
+        [['a', 'setosa'], ['b', 'setosa']]
         """
         rows = self._conformed(source, **reading)
         if probability and self.schema_.task == "regression":
