@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from stackviz.arrays import Bools, Floats, Ints
 from stackviz.data.notes import Note, NoteKind, of_kind
-from stackviz.data.options import Label, Options
+from stackviz.data.options import Options
 from stackviz.data.parsing.dates import UNIT
 from stackviz.data.schema import Schema
-from stackviz.task import Task
+from stackviz.task import Label, Task
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from stackviz.data.dataset import Dataset
 from stackviz.data.meaning.interpreting import interpret
 from stackviz.data.names import unique_names
-from stackviz.data.options import Decimal, Label, Options, Role
+from stackviz.data.options import Decimal, Options, Role
 from stackviz.data.reading.raw import RawTable
 from stackviz.data.reading.sources import Source, read
 from stackviz.errors import DataError
-from stackviz.task import TaskName
+from stackviz.task import Label, TaskName
 
 
 def load(

@@ -8,8 +8,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from stackviz.data.notes import listed, quoted
 from stackviz.settings import Choices
-from stackviz.task import Label as Label
-from stackviz.task import TaskName
+from stackviz.task import Label, TaskName
 
 Role = Literal["number", "category", "date", "text", "ignored", "group", "time", "weight", "target"]
 Kind = Literal["number", "category", "date", "text"]

@@ -4,10 +4,10 @@ from functools import cached_property
 
 from pydantic import BaseModel, ConfigDict
 
-from stackviz.data.options import FEATURE_ROLES, Kind, Label, Role
+from stackviz.data.options import FEATURE_ROLES, Kind, Role
 from stackviz.data.parsing.notation import Notation
 from stackviz.data.reading.raw import Expected, Reading
-from stackviz.task import Classification, Regression, Task, TaskName
+from stackviz.task import Classification, Label, Regression, Task, TaskName
 
 
 class Column(Notation):

@@ -12,7 +12,7 @@ from stackviz.arrays import Ints
 from stackviz.data import limits
 from stackviz.data.names import words_of
 from stackviz.data.notes import Note, count, joined, listed, quoted
-from stackviz.data.options import Label, Options
+from stackviz.data.options import Options
 from stackviz.data.parsing import cells as cell
 from stackviz.data.parsing.cells import DASHES, MISSING, NEVER_A_VALUE
 from stackviz.data.parsing.notation import Style
@@ -20,6 +20,7 @@ from stackviz.data.parsing.numbers import looks_like_number
 from stackviz.data.parsing.spellings import match_values, sort_out, tally
 from stackviz.data.parsing.values import as_numbers
 from stackviz.errors import DataError, SettingError
+from stackviz.task import Label
 
 _YES = {"1", "true", "t", "yes", "y", "positive", "pos", "+", "malignant", "spam", "fraud", "ja", "oui", "si"}
 _NO = {"0", "-1", "false", "no", "n", "not", "non", "negative", "neg", "benign", "normal", "healthy", "none"}

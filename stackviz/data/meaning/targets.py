@@ -16,11 +16,12 @@ from stackviz.data.meaning.labels import check_classes, read_labels
 from stackviz.data.meaning.roles import read_measure
 from stackviz.data.names import names_classes
 from stackviz.data.notes import Note, count, listed, quoted
-from stackviz.data.options import Kind, Label, Options
+from stackviz.data.options import Kind, Options
 from stackviz.data.parsing import cells as cell
 from stackviz.data.parsing.notation import Style
 from stackviz.data.parsing.values import Typed, as_numbers
 from stackviz.errors import DataError, SettingError
+from stackviz.task import Label
 
 MAX_NUMBERS_AS_CLASSES = 20
 
