@@ -13,7 +13,7 @@ import numpy as np
 from stackviz.arrays import Bools, Ints, digest, thinned
 from stackviz.data import Dataset
 from stackviz.data.notes import count
-from stackviz.engine.design import TEST, Design
+from stackviz.engine.design import TEST, UNSCORED, Design
 from stackviz.engine.folds import LEFT_OUT_FOLDS, MAX_LEFT_OUT, Folds, TimeFolds, make_folds
 
 MAX_REPLAYED = 5000  # training rows behind the training score
