@@ -84,8 +84,8 @@ def _by_position(schema: Schema, frame: pd.DataFrame) -> dict[str, int]:
     if len(possible) > 1 and len(fitting := [one for one in possible if _could_be(schema, one, frame)]) == 1:
         possible = fitting
     if len(possible) > 1:
-        without_target, with_target = possible
-        aside = [name for name in without_target if name not in with_target]
+        lacking_target, holding_target = possible
+        aside = [name for name in lacking_target if name not in holding_target]
         raise DataError(
             f"The new rows have no names, and their columns could line up in two ways: without the target "
             f"{quoted(schema.target)}, or without {listed(aside)}. Add a row that names the columns."

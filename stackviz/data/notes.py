@@ -31,6 +31,7 @@ class Note(str):
     def __new__(
         cls, text: str, kind: NoteKind = "remark", columns: Iterable[str] = (), choices: Iterable[str] = ()
     ) -> Self:
+        """A note with this text."""
         note = super().__new__(cls, text)
         note.kind = kind
         note.columns = tuple(columns)

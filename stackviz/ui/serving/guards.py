@@ -80,6 +80,7 @@ class Guard:
     downloads: Downloads = field(default_factory=Downloads)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer a request here, or pass it on to the app. Either answer gets the guard's headers."""
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         request = HTTPConnection(scope)
