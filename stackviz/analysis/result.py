@@ -267,8 +267,8 @@ class Result(Predictions):
 
         >>> import stackviz as sv
         >>> result = sv.Study(sv.load("breast_cancer"), folds=3).run(sv.Stack(["lda", "knn"]))
-        >>> result.curve("roc").query("learner == 'stack'").iloc[-1].tolist()
-        ['stack', 1.0, 1.0]
+        >>> result.curve("roc").groupby("learner").y.last().tolist()
+        [1.0, 1.0, 1.0]
         """
         return curves.curve(self, kind, rows)
 
