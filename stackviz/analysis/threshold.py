@@ -146,9 +146,8 @@ def _inner_cuts(result: Predictions) -> list[Cuts]:
             predictions = result.meta.train(result.table, scorer.rows, inner).predict(inner)
         else:
             predictions = cross_predicted(result.meta, result.table, scorer.rows, inner, scorer.units)
-        found.append(
-            Cuts.of(BinaryScores(scorer.y == result.positive, predictions[:, result.positive], scorer.weights))
-        )
+        scores = BinaryScores(scorer.y == result.positive, predictions[:, result.positive], scorer.weights)
+        found.append(Cuts.of(scores))
     return found
 
 

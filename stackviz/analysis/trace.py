@@ -57,11 +57,9 @@ class Trace:
     inputs: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
-        table = (
-            self.predictions
-            if self.weights is None
-            else pd.concat([self.predictions, self.weights.rename("weight")], axis=1)
-        )
+        table = self.predictions
+        if self.weights is not None:
+            table = pd.concat([table, self.weights.rename("weight")], axis=1)
         sentence = f"The truth is {self.true}, and the stack predicts {self.decision}. {self.rule}".rstrip()
         return f"{sentence}\n\n{table.round(4).to_string(na_rep='')}"
 

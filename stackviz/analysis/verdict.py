@@ -20,7 +20,7 @@ RELATIVE_MARGIN = 0.01  # of a loss
 SIMILAR_TIME = 1.5  # a factor
 
 
-class Scored(NamedTuple):
+class TitledScore(NamedTuple):
     """Something that the stack is compared with, as it is named on screen."""
 
     title: str
@@ -67,8 +67,8 @@ class Verdict:
     slowdown: float
     picks: tuple[str, ...]
     alone: Stack
-    top: Scored
-    unbeaten_baseline: Scored | None = None
+    top: TitledScore
+    unbeaten_baseline: TitledScore | None = None
     picked_text: str = ""
     stacked: bool = True
     rows: Rows = "cv"
@@ -252,7 +252,7 @@ def verdict(result: Predictions) -> Verdict:
         slowdown=seconds[STACK] / seconds[best] if seconds[best] > 0 else np.nan,
         picks=tuple(pick.name for pick in result.rival.picks),
         alone=Stack(result.stack.only([best]).learners, meta="pool" if metric.rewards_calibration else "mean"),
-        top=Scored(result.titles[top], score[top]),
+        top=TitledScore(result.titles[top], score[top]),
         unbeaten_baseline=_unbeaten_baseline(result, leader),
         picked_text=_picked_text(result) if picked else "",
         stacked=len(result.learners) > 1 or result.stack.passthrough,
@@ -284,11 +284,11 @@ def _picked_text(result: Predictions) -> str:
     return f"{sentence}; picking like this scores {metric.show(picked.score[0])} {metric.name}."
 
 
-def _unbeaten_baseline(result: Predictions, score: Interval) -> Scored | None:
+def _unbeaten_baseline(result: Predictions, score: Interval) -> TitledScore | None:
     """The baseline, unless the whole interval of the score is better than it."""
     baseline = scores.baseline(result, rows=result.lead_rows)
     unbeaten = score.high >= baseline if result.metric.lower_is_better else score.low <= baseline
-    return Scored(scores.baseline_title(result), baseline) if unbeaten else None
+    return TitledScore(scores.baseline_title(result), baseline) if unbeaten else None
 
 
 def _in_words(chance: float) -> str:

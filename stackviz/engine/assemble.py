@@ -105,4 +105,5 @@ def _train_and_predict(
 ) -> tuple[FrozenLearner | None, Floats | None]:
     model = train(learner, table, known)
     predictions = None if held is None else model.predict(taken(table.X, held))
-    return freeze_learner(model, learner) if keep else None, predictions
+    frozen = freeze_learner(model, learner) if keep else None
+    return frozen, predictions

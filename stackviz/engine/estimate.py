@@ -18,7 +18,7 @@ from stackviz.engine.train import Fit, fit
 from stackviz.errors import CancelledError
 from stackviz.learners.resolved import ResolvedLearner
 
-WORTH_A_TRIAL = 3.0  # seconds of one learner's fits
+SECONDS_WORTH_A_TRIAL = 3.0  # of one learner's fits
 TRIAL_SECONDS = 0.3  # that a trial is meant to take
 MAX_TRIAL_SECONDS = 3.0  # after which it is stopped
 MAX_WAIT_SECONDS = 15.0  # for all trials, with starting workers and waiting behind other runs
@@ -30,7 +30,7 @@ def estimate(fitter: Fitter, resolved: ResolvedStack, runner: Runner, measured: 
     work_items = fitter.missing(resolved.learners, runner)
     factors = {}
     if measured and runner.can_use_workers:
-        costly = [learner for learner in resolved.learners if _seconds_of(learner, work_items) > WORTH_A_TRIAL]
+        costly = [learner for learner in resolved.learners if _seconds_of(learner, work_items) > SECONDS_WORTH_A_TRIAL]
         factors = _corrections(fitter, costly, runner, progress)
     seconds = [work_item.seconds * factors.get(work_item.learner, 1) for work_item in work_items]
     width = runner.width

@@ -222,7 +222,11 @@ class StackModel(BaseEstimator):
         """
         check_n_reasons(reasons)
         rows = self._conformed(source, **reading)
-        predictions, *own = self.predictions_of_each(rows.features) if learners else [self._predictions(rows.features)]
+        if learners:
+            predictions, *own = self.predictions_of_each(rows.features)
+        else:
+            predictions = self._predictions(rows.features)
+            own = []
         intervals, remarks = self._interval_columns(predictions, rows.features)
         outputs = scored.output_columns(self.schema_, predictions, self.threshold) | intervals
         if reasons:

@@ -75,7 +75,9 @@ class StoredStudy(Study):
 
     def stack(self, learners: Iterable[str] | None = None, **changes: Any) -> Stack:
         """The result's stack over the learners of these names, with any other argument of `Stack` changed."""
-        names = self.result.learners if learners is None else [learners] if isinstance(learners, str) else learners
+        if isinstance(learners, str):
+            learners = [learners]
+        names = self.result.learners if learners is None else learners
         return self.default_stack.but(learners=[self._learner(name) for name in names], **changes)
 
     def but(self, data: Dataset | None = None, **changes: Any) -> Self:

@@ -10,7 +10,7 @@ from scipy.special import expit
 import stackviz as sv
 from stackviz.analysis.intervals import Interval
 from stackviz.analysis.next_step import _drop_harmful
-from stackviz.analysis.verdict import Scored, outcome_of
+from stackviz.analysis.verdict import TitledScore, outcome_of
 from stackviz.engine.train import Fit
 from tests.engine.tables import blobs, numbers, study_of
 
@@ -150,8 +150,8 @@ def test_a_learner_that_tops_the_stack_only_in_hindsight_is_explained():
 
 def test_a_learner_with_a_higher_loss_is_no_hindsight():
     verdict = halves("regression").run(sv.Stack(views("regression"))).verdict
-    assert replace(verdict, top=Scored("Other", 2 * verdict.rival_score)).hindsight == ""
-    assert replace(verdict, top=Scored("Other", verdict.score / 2)).hindsight.startswith("Other scores")
+    assert replace(verdict, top=TitledScore("Other", 2 * verdict.rival_score)).hindsight == ""
+    assert replace(verdict, top=TitledScore("Other", verdict.score / 2)).hindsight.startswith("Other scores")
 
 
 def test_a_learner_on_labels_is_not_called_alone():

@@ -79,7 +79,7 @@ def test_an_error_that_cannot_be_pickled_still_gives_its_text(pool):
 
 
 def test_a_trial_that_hangs_is_stopped_and_raises_the_estimate(pool, tmp_path, monkeypatch):
-    monkeypatch.setattr(estimate, "WORTH_A_TRIAL", 0)
+    monkeypatch.setattr(estimate, "SECONDS_WORTH_A_TRIAL", 0)
     monkeypatch.setattr(estimate, "MAX_TRIAL_SECONDS", 1.0)
     monkeypatch.setattr(estimate, "MAX_WAIT_SECONDS", 60)
     stuck = Troubled(tmp_path, hang=True)
@@ -91,7 +91,7 @@ def test_a_trial_that_hangs_is_stopped_and_raises_the_estimate(pool, tmp_path, m
 
 
 def test_a_trial_can_be_cancelled_even_with_one_job(tmp_path, monkeypatch):
-    monkeypatch.setattr(estimate, "WORTH_A_TRIAL", 0)
+    monkeypatch.setattr(estimate, "SECONDS_WORTH_A_TRIAL", 0)
     monkeypatch.setattr(estimate, "MAX_TRIAL_SECONDS", 60)
     monkeypatch.setattr(estimate, "MAX_WAIT_SECONDS", 60)
     stuck = Troubled(tmp_path, hang=True)

@@ -74,7 +74,7 @@ def test_decision_regions_follow_the_true_boundary():
 
 
 def test_a_trial_fit_corrects_the_estimate_and_stored_fits_cost_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(estimate, "WORTH_A_TRIAL", 0)
+    monkeypatch.setattr(estimate, "SECONDS_WORTH_A_TRIAL", 0)
     study, slow = study_of(blobs(), folds=3), Troubled(tmp_path, pause=0.5)
     assert study.estimate(sv.Stack([slow]), measured=False) < 7 * 0.5 / 2 < study.estimate(sv.Stack([slow]))
     study.estimate(sv.Stack([slow]))

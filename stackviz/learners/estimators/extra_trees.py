@@ -58,7 +58,8 @@ class _ExtraTrees(BaseEstimator):
             del settings[name]
         if self.criterion is None:
             del settings["criterion"]
-        generator = settings["random_state"] = np.random.RandomState(self.random_state)
+        generator = np.random.RandomState(self.random_state)
+        settings["random_state"] = generator
         columns = np.asfortranarray(X, dtype=np.float32)  # a split reads one column at a time
         self.estimators_: list[Any] = []
         for _ in range(self.n_estimators):
