@@ -199,7 +199,7 @@ def _of_table(options: Options) -> Phrases:
         phrases[f"role of {name}"] = f"without {name}" if role == "ignored" else f"{name} as {role}"
     for name, value in options.knobs.items():
         phrases[name] = f"{name} {value}"
-    said = dict.fromkeys(("target", "task", "group", "time", "weight", "positive"))
-    if rest := options.model_copy(update=said | {"ignore": (), "roles": {}}).in_words():
+    already_shown = dict.fromkeys(("target", "task", "group", "time", "weight", "positive"))
+    if rest := options.model_copy(update=already_shown | {"ignore": (), "roles": {}}).in_words():
         phrases["reading"] = ", ".join(sentence[0].lower() + sentence[1:-1] for sentence in rest)
     return phrases
