@@ -54,7 +54,7 @@ def _copy_sets(features: pd.DataFrame, copies: Copies) -> tuple[Ints, list[str]]
     if copies == "together":
         return sets, [f"{_repeats(sizes)}. Copies stay on one side of every split."]
     if copies == "apart":
-        return alone, [f"{_repeats(sizes)}. As asked they are split like any others, which can flatter the scores."]
+        return alone, [f"{_repeats(sizes)}. As asked they are split like any others, so the scores may be optimistic."]
 
     by_chance = f"{_repeats(sizes)}. The columns have so few values that this is chance, so they are split freely."
     notes = []

@@ -186,7 +186,7 @@ def _followed(
         notes.append(given_folds.overruled(data, "group"))
         groups = None
     if data.times is None and data.groups is None and not given_folds.keeps_together(ids[rows], units[rows]):
-        notes.append("The given folds put copies of a row on both sides of a split, which can flatter the scores.")
+        notes.append("The given folds put copies of a row on both sides of a split, so the scores may be optimistic.")
     return times, groups, notes
 
 

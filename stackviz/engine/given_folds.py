@@ -103,4 +103,4 @@ def overruled(data: Dataset, role: str) -> str:
             raise SettingError("The given folds put rows of one group on both sides of a split.")
         raise DataError("In time order the given folds must run -2, 0, 1 and so on, then -1, as time does.")
     column = quoted(getattr(data.schema, role))
-    return f"The given folds are used as they are. They do not follow {column}, which can flatter the scores."
+    return f"The given folds are used as they are. They do not follow {column}, so the scores may be optimistic."

@@ -127,7 +127,7 @@ def _trained_on(seen_rows: SeenRows | None, features: pd.DataFrame) -> tuple[Boo
     none = np.zeros(len(features), dtype=bool)
     if seen_rows is None:
         return none, [
-            "This model has no record of its training rows. If any of these are among them, the scores flatter."
+            "This model has no record of its training rows. If any of these are among them, the scores are optimistic."
         ]
     matches, may_be_chance = seen_rows.matches(features)
     n_matches = int(matches.sum())
@@ -140,7 +140,7 @@ def _trained_on(seen_rows: SeenRows | None, features: pd.DataFrame) -> tuple[Boo
         ]
     if matches.all():
         return matches, [
-            "There are no scores: the model was trained on every one of these rows, so they would flatter."
+            "There are no scores: the model was trained on every one of these rows, so any would be optimistic."
         ]
     return matches, [
         f"The scores leave out {count(n_matches, 'row')} that the model was trained on, and rest on "

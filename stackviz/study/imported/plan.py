@@ -83,5 +83,5 @@ def _fold_ids(data: Dataset, folds: pd.Series | None, is_test: Bools, units: Int
         fold_ids[training] %= N_FOLDS
         notes.append(f"The {len(labels):,} given folds were merged into {N_FOLDS}.")
     if data.groups is not None and not keeps_together(fold_ids, units):
-        notes.append("The given folds put rows of one group on both sides of a split, which can flatter the scores.")
+        notes.append("The given folds put rows of one group on both sides of a split, so the scores may be optimistic.")
     return fold_ids, notes
