@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from stackviz.study.stored import StoredStudy as StoredStudy
     from stackviz.ui.showing import show as show
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use: scikit-learn takes seconds, which `--help` and the first paint should not wait for.
 _MODULE_OF = {
