@@ -146,7 +146,12 @@ def _tests(codes: Ints, n_segments: int, fails: Bools, units: Ints) -> list[dict
 
 
 def _sentence(result: Predictions, weak: Any) -> str:
-    where = f"Where {weak.column} is {'missing' if weak.segment == MISSING else weak.segment}"
+    segment = weak.segment
+    if segment == MISSING:
+        segment = "missing"
+    elif result.data.frame[weak.column].dtype.kind not in "fiuM":
+        segment = f"“{segment}”"
+    where = f"Where {weak.column} is {segment}"
     if weak.kind == "missed":
         positive = result.classes[result.positive]
         return (

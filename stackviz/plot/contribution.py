@@ -1,5 +1,7 @@
 """Which learners and columns the stack leans on."""
 
+import re
+
 import pandas as pd
 
 from stackviz.analysis.contribution import dropping_meta
@@ -122,9 +124,18 @@ def importance(table: pd.DataFrame, metric: Metric) -> Figure:
         "Two columns that say the same can both look unimportant.",
     )
     if "direction" in table:
-        directions = [style.wrapped(words, DIRECTION_LINE) for words in table["direction"].head(n_shown)]
+        directions = [_direction_note(words) for words in table["direction"].head(n_shown)]
         drawn.add_trace(marks.ANCHOR_FOR_NOTES).update_layout(marks.margin_notes(directions))
     return drawn
+
+
+def _direction_note(words: str) -> str:
+    """A line for the level that raises and one for the level that lowers. Only the levels' names are cut."""
+    levels = re.fullmatch("“(.*)” (raises .*), “(.*)” (lowers it)", words, re.DOTALL)
+    if levels is None:
+        return style.wrapped(words, DIRECTION_LINE)
+    high, raises, low, lowers = (style.short(part, DIRECTION_LINE) for part in levels.groups())
+    return f"“{high}” {raises}<br>“{low}” {lowers}"
 
 
 def _losses(

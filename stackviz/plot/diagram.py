@@ -55,7 +55,7 @@ def stack(result: Result) -> Figure:
         _Node(result.titles[name], colours[name], metric.show(scores[name]), None if shares is None else shares[place])
         for place, name in enumerate(result.learners)
     ]
-    links = "This meta learner has no weights." if shares is None else "A wider link is a larger weight."
+    links = "This meta learner has no weights." if shares is None else "A link is as wide as its share of the weight."
     if isinstance(result.stack.meta, Stack):
         links = "Here it is a stack itself, which makes a second layer."
     table = pd.DataFrame({metric.title: [*scores[result.learners], result.verdict.score]}, result.names)

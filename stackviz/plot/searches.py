@@ -111,8 +111,10 @@ def search(found: Search) -> Figure:
 def _choices(found: Search) -> list[Layout]:
     """Arrows at the subset that the search chose, and at the smallest that is about as good."""
     arrows = []
-    for label, stack, rise in (("Chosen", found.best, -28), ("Fewest learners", found.smallest, 34)):
+    above = {"ax": 45, "ay": -30}
+    below = {"ax": -70, "ay": 22}  # the smallest never costs much more, so the two do not cross
+    for label, stack, offset in (("Chosen", found.best, above), ("Fewest learners", found.smallest, below)):
         row = found.row_of(stack)
         x = np.log10(row.fit_seconds) if found.is_nested else row["size"]
-        arrows.append({"text": label, "x": x, "y": row.score, "ax": 0, "ay": rise, "arrowcolor": style.MUTED})
+        arrows.append({"text": label, "x": x, "y": row.score, "arrowcolor": style.MUTED} | offset)
     return arrows

@@ -7,6 +7,28 @@ from stackviz.session import Session
 
 PARAMETER = "experiment"
 
+# Streamlit adds a step to the browser's history for a page and for each change to its parameters: up to three for one
+# click, the first two of which lead nowhere. So all that follows one act of the user's shares one step.
+_ONE_STEP = """<span id="one-step"></span><script>
+if (!window.stepsAreMerged) {
+    window.stepsAreMerged = true;
+    const push = history.pushState.bind(history);
+    let isNewAct = false;
+    for (const act of ["click", "keydown", "change", "drop", "popstate"]) {
+        window.addEventListener(act, () => { isNewAct = true; }, true);
+    }
+    history.pushState = (...step) => {
+        if (isNewAct) push(...step); else history.replaceState(...step);
+        isNewAct = false;
+    };
+}
+</script>"""
+
+
+def merge_steps() -> None:
+    """Have one Back undo one click."""
+    st.html(_ONE_STEP, unsafe_allow_javascript=True)
+
 
 def follow(session: Session, is_new_tab: bool) -> None:
     """Open the experiment in the address, after a page load or Back or Forward.

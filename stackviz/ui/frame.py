@@ -19,6 +19,7 @@ from stackviz.ui.serving import visitors, warmup
 def show(name: str) -> None:
     """Draw the page of this name, in its frame."""
     st.html(STYLE)
+    address.merge_steps()
     with _errors_shown():
         session = _session()
         if next_page := st.session_state.pop("go_to", None):

@@ -1,6 +1,7 @@
 """Why one row got its prediction: a sentence, each column's part for every model, and values to try."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from datetime import date
 from math import floor, log10
 from typing import Any
@@ -29,7 +30,7 @@ LATEST = date(2100, 1, 1)
 Changes = dict[str, Any]
 
 
-def held_out_row(session: Session, result: Result, row: Hashable, key: str = "held out") -> None:
+def held_out_row(session: Session, result: Result, row: Hashable, key: str, threshold: float | None) -> None:
     """The reasons for a scored row, by its index label, from the stack that predicted it while it was held out."""
     if session.is_stored_only or session.shown is None:
         st.caption("Reasons by column need the trained learners, and this experiment holds only their predictions.")
@@ -51,7 +52,7 @@ def held_out_row(session: Session, result: Result, row: Hashable, key: str = "he
     truth = value_text(result.labelled(result.data.y[position]))
     kind = "value" if result.is_regression else "class"
     origin = f"{whose} gives these reasons. It never saw this row, whose true {kind} is {truth}."
-    show(explainer, result.data.features.take([position]), origin, key)
+    show(replace(explainer, threshold=threshold), result.data.features.take([position]), origin, key)
 
 
 @st.fragment
@@ -65,7 +66,8 @@ def show(explainer: Explainer, row: pd.DataFrame, origin: str, key: str) -> None
     except StackvizError as error:
         st.error(render.literal(error), icon=":material/error:")
         return
-    st.markdown(render.literal(actual.sentence))
+    rule = "" if explainer.threshold is None else f"Your threshold is {explainer.threshold:.1%}."
+    st.markdown(render.literal(f"{rule} {actual.sentence}"))
     st.caption(render.literal(f"{actual.disagreement} {origin}"))
     why = actual
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -84,7 +86,7 @@ def _explained(
     explainer: Explainer, row: pd.DataFrame, identity: str, changes: Changes, output: int | None
 ) -> Explanation:
     latest: LRUCache[Any, Explanation] = st.session_state.setdefault("explanations", LRUCache(4))
-    key = (explainer.trained, identity, repr(changes))
+    key = (explainer.trained, explainer.threshold, identity, repr(changes))
     if key not in latest:
         latest[key] = explainer.explain(with_values(row, changes), output)
     return latest[key]

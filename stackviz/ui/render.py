@@ -28,6 +28,7 @@ STYLE = """<style>
 [data-testid=stCaptionContainer] {opacity: 0.85}
 .stPlotlyChart :is(.cartesianlayer, .infolayer) text[style*="fill: rgb(68, 68, 68)"] {fill: currentColor !important}
 [data-testid=stElementToolbarButton]:has([aria-label^="Download as CSV"]) {display: none}
+.stElementContainer:has(#one-step) {display: none}
 </style>"""
 
 # A word that Markdown leaves alone: letters and digits, joined and framed by harmless punctuation only.

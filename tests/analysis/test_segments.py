@@ -45,7 +45,7 @@ def test_it_names_the_contracts_on_which_no_leaver_is_caught():
     frame = pd.DataFrame({"x": x, "contract": contract, "y": np.where(leaves, "yes", "no")})
     weak = run(frame, sv.Stack([sv.Learner("tree", max_depth=2), "lda"])).weak_segments().set_index("column")
     n_leavers = (leaves & (contract == "one year")).sum()
-    assert weak.sentence["contract"].startswith(f"Where contract is one year, the stack finds 0 of the {n_leavers} ")
+    assert weak.sentence["contract"].startswith(f"Where contract is “one year”, the stack finds 0 of the {n_leavers} ")
 
 
 def test_it_names_where_a_regressions_errors_are_large():
@@ -55,7 +55,7 @@ def test_it_names_where_a_regressions_errors_are_large():
         X, X[:, 0] + rng.normal(size=900) * np.where(is_flat, 2, 0.3), kind=np.where(is_flat, "flat", "house")
     )
     result = run(frame, sv.Stack(["linear", "knn"]))
-    assert result.weak_segments().sentence[0].startswith("Where kind is flat, the stack makes a large error")
+    assert result.weak_segments().sentence[0].startswith("Where kind is “flat”, the stack makes a large error")
     expected = root_mean_squared_error(frame.y[is_flat], result.predictions("stack")[is_flat])
     assert result.segments("kind")["stack"]["flat"] == pytest.approx(expected)
 

@@ -176,3 +176,17 @@ def test_a_refused_upload_is_not_listed_and_a_preset_stays_with_its_data(server,
     dashboard.upload("after.csv", as_upload(customers(90)).content)
     expect(dashboard.box("Folds")).to_have_value("5")
     expect(dashboard.box("Meta learner")).to_have_value("pool")
+
+
+def test_one_back_undoes_one_change_of_page(server, page):
+    dashboard = Dashboard(page, saved(server, as_upload(customers(90), "pages.csv"), TWO)[1])
+    visited = []
+    for name in ("Data", "Experiment", "How it works", "Experiment"):
+        visited.append(page.url)
+        dashboard.go(name)
+        expect(page).not_to_have_url(visited[-1])
+        dashboard.settle()
+    for address in reversed(visited):
+        page.go_back()
+        dashboard.settle()
+        expect(page).to_have_url(address)

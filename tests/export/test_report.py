@@ -57,7 +57,7 @@ def test_a_regression_names_its_weak_segment_and_compares():
     rmse = np.sqrt(((result.predictions() - frame.price)[study.fold_ids >= 0] ** 2).mean())
     assert f"RMSE of the stack{rmse:,.0f}" in head(page)
     assert "Always guessing the mean" in head(page)
-    assert "Where town is wild, the stack makes a large error" in words(page)
+    assert "Where town is “wild”, the stack makes a large error" in words(page)
     assert "class" not in words(page)
     drawings = map(json.loads, re.findall(r'<script type="application/json">(.*?)</script>', page))
     counted = [one["data"][0]["type"] for one in drawings if "Residuals" in one["layout"]["title"]["text"]]

@@ -9,6 +9,7 @@ from stackviz.data import Dataset
 from stackviz.data.notes import quoted
 from stackviz.errors import StackvizError
 from stackviz.session import Session, Shown
+from stackviz.study.imported.names import names_a_fold, names_a_prediction
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
 from stackviz.ui.reading import ENCODINGS
@@ -29,6 +30,7 @@ def of_table(session: Session) -> None:
     if session.missing or session.is_stored_only:
         return
     with suppress(StackvizError):
+        _predictions(session)
         data = session.data
         _leaks(session, data)
         _splits(session, data)
@@ -54,6 +56,14 @@ def _line(icon: str, sentence: str) -> Iterator[None]:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"{icon} {render.literal(sentence)}", width="content")
         yield
+
+
+def _predictions(session: Session) -> None:
+    """A table of other models' predictions belongs on the Import page."""
+    columns = session.raw.frame.columns
+    if any(map(names_a_fold, columns)) or sum(map(names_a_prediction, columns)) > 1:
+        with _line(GUESS, "Does this table hold predictions of your own models? To compare and blend those:"):
+            st.page_link(st.session_state.pages["import"], label="Import them")
 
 
 def _leaks(session: Session, data: Dataset) -> None:

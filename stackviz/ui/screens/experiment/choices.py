@@ -6,6 +6,7 @@ import streamlit as st
 
 from stackviz.analysis.predictions import Rows
 from stackviz.analysis.result import Result
+from stackviz.analysis.threshold import threshold_value
 from stackviz.data import Label
 from stackviz.learners.stack import STACK
 from stackviz.session import Session
@@ -50,3 +51,9 @@ def _change_positive(session: Session, label: Label) -> None:
     session.edit_options(positive=label)
     if had_threshold and session.rule.used is None:
         tell(f"Your threshold is for {before}. It is not in use until that is the positive class again.")
+
+
+def threshold_in_use(session: Session, result: Result) -> float | None:
+    """The probability from which the result on screen flags a row, if the user has chosen one."""
+    rule = session.shown and session.shown.spec.threshold
+    return threshold_value(result, rule) if rule and result.data.task.is_binary else None

@@ -27,8 +27,6 @@ def show(session: Session, result: Result) -> None:
 
 
 def _importance(session: Session, result: Result) -> None:
-    st.markdown("##### The original columns", anchors=False)
-    st.caption("Which of them matter to the stack as a whole. This trains the stack once more.")
     study = session.study
     metric = result.metric
     found = on_request(
@@ -37,5 +35,7 @@ def _importance(session: Session, result: Result) -> None:
         "Measure column importance",
         lambda job: study.importance(result.stack, metric.key, job.progress),
     )
-    if found is not None:
+    if found is None:
+        st.caption("Which of the table's columns matter to the stack, and which way. This trains the stack once more.")
+    else:
         render.chart(plot.importance(found, metric), "importance")

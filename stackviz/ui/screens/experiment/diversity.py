@@ -48,8 +48,8 @@ def four_ways(result: Result, first: str, second: str) -> None:
                 f"where a stack can gain. Neither is {good} on {table.iloc[1, 1]:,}."
             )
         )
-        table = table.add_prefix(f"{titles[first]} ", axis="index").add_prefix(f"{titles[second]} ")
-        render.table(table.rename_axis(index=None, columns=None), "pair")
+        table = table.add_prefix(f"{titles[second]} ")
+        render.table(table.rename_axis(index=titles[first], columns=None), "pair")
 
 
 def _pairs(result: Result) -> None:

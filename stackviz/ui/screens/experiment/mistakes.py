@@ -18,7 +18,7 @@ from stackviz.session import Session
 from stackviz.study.scored import identifier_of
 from stackviz.ui import reasons, render
 from stackviz.ui.controls import choice, mirror, remembered_box
-from stackviz.ui.screens.experiment.choices import choose_model, choose_rows
+from stackviz.ui.screens.experiment.choices import choose_model, choose_rows, threshold_in_use
 
 LISTS = {
     "classification": {"rescued": "Rescued by the stack", "broken": "Broken by it", "suspect": "Suspect labels"},
@@ -93,6 +93,9 @@ def _largest(session: Session, result: Result) -> None:
 def _rows(session: Session, result: Result, rows: pd.DataFrame, name: str, words: str) -> None:
     """A list of rows under the `words` that say which they are, beside the one that is ticked or chosen."""
     st.markdown(f"**{count(len(rows), 'row')}** {render.literal(words)}.")
+    threshold = threshold_in_use(session, result)
+    if threshold is not None:
+        st.caption("The list and the chart beside it give each row its likeliest class, whatever your threshold.")
     if rows.empty:
         return
     labels = rows.index[: render.MAX_ROWS]
@@ -115,7 +118,7 @@ def _rows(session: Session, result: Result, rows: pd.DataFrame, name: str, words
     with right:
         row = _choose_row(result, labels, list_key)
         render.chart(plot.trace(result, row), f"{name} trace")
-    reasons.held_out_row(session, result, row, name)
+    reasons.held_out_row(session, result, row, name, threshold)
 
 
 def _choose_row(result: Result, labels: pd.Index, list_key: str) -> Hashable:

@@ -4,17 +4,19 @@ import streamlit as st
 
 from stackviz import plot
 from stackviz.analysis.result import Result
-from stackviz.analysis.threshold import threshold_value
+from stackviz.analysis.segments import cut
+from stackviz.data import Dataset
 from stackviz.session import Session
 from stackviz.ui import render
 from stackviz.ui.controls import remember, remembered_box
+from stackviz.ui.screens.experiment.choices import threshold_in_use
 
 COLUMN = "Segment by"
 
 
 def show(session: Session, result: Result) -> None:
     """The Segments tab."""
-    threshold = _threshold_in_use(session, result)
+    threshold = threshold_in_use(session, result)
     with st.spinner("Looking for weak segments"):
         weak = result.weak_segments(threshold)
     with st.container(border=True, key="weak", gap="xsmall"):
@@ -27,7 +29,7 @@ def show(session: Session, result: Result) -> None:
             st.caption(f"Rows are flagged at your threshold, {threshold:.3f}.")
 
     data = result.data
-    columns = [*weak.column, *data.features.columns, *data.frame.columns.drop(data.target)]
+    columns = [*weak.column, _first_that_divides(data), *data.features.columns, *data.frame.columns.drop(data.target)]
     column = remembered_box(COLUMN, {name: name for name in columns}, width=320)
     if not result.data.task.is_binary:
         render.chart(render.kept(result, plot.segments, column), "segments")
@@ -43,8 +45,15 @@ def show_weakest(session: Session, result: Result) -> None:
     """One line for the Overview tab, if there is a weak segment."""
     if result.data.frame.shape[1] == 1:
         return
-    for segment in result.weak_segments(_threshold_in_use(session, result)).head(1).itertuples():
+    for segment in result.weak_segments(threshold_in_use(session, result)).head(1).itertuples():
         _sentence(segment.column, segment.sentence, "See the segments", ":orange[:material/target:] **Weak spot.** ")
+
+
+def _first_that_divides(data: Dataset) -> str:
+    """A column to open on: one that is nearly constant would show a single segment."""
+    others = data.frame.columns.drop(data.target)
+    dividing = (name for name in data.features.columns if len(cut(data.frame[name])[1]) > 1)
+    return str(next(dividing, others[0]))
 
 
 def _sentence(column: str, sentence: str, label: str, lead: str = "") -> None:
@@ -55,8 +64,3 @@ def _sentence(column: str, sentence: str, label: str, lead: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(lead + render.literal(sentence), width="content")
         st.button(label, key=f"segment {column}", size="small", on_click=open_column)
-
-
-def _threshold_in_use(session: Session, result: Result) -> float | None:
-    rule = session.shown and session.shown.spec.threshold
-    return threshold_value(result, rule) if rule and result.data.task.is_binary else None

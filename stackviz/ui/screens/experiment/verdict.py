@@ -39,7 +39,7 @@ def show_card(session: Session, result: Result) -> Any:
                 st.markdown(render.literal(f"{verdict.picked_text} {evidence}"))
         with figures, st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
             _figures(result)
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             _buttons(session, result)
             return st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall")
 
@@ -49,14 +49,14 @@ def show_next_step(session: Session, result: Result) -> None:
     step = result.next_step
     if step is None:
         return
-    reason = step.reason[:1].upper() + step.reason[1:]
-    st.caption(f"**Next step.** {render.literal(reason)}", text_alignment="right")
+    st.markdown("**Next step**", width="content")
     st.button(
         render.literal(step.action),
         key="next step",
         on_click=guarded(session.use, step.stack),
         disabled=not session.is_current,
     )
+    st.caption(render.literal(step.reason[:1].upper() + step.reason[1:]))
 
 
 def _buttons(session: Session, result: Result) -> None:
@@ -88,7 +88,10 @@ def _figures(result: Result) -> None:
     metric = result.metric
     _figure(result, *_lead_words(result), verdict.interval)
     if verdict.stacked:
-        blind = "It is picked without seeing the scored rows, as you would have to."
+        blind = (
+            "It is picked without seeing the scored rows, as you would have to. "
+            "So it may score less than the learner that is best in hindsight."
+        )
         which = "of each fold" if verdict.rows == "cv" else "on test rows"
         _number("Best learner", metric.show(verdict.rival_score), which, blind)
     if result.has_test and verdict.rows == "cv":
