@@ -39,7 +39,7 @@ class TargetScale:
         log_ceiling = 0.0
         if log:
             if y.min() < 0:
-                raise ValueError("The target has negative values, which have no logarithm. Switch log_target off.")
+                raise ValueError("The target has negative values, which have no logarithm. Train on the target itself.")
             log_shift = 0.0 if y.min() > 0 else float(min(y[y > 0], default=1.0))
             y = np.log(y + log_shift)
             log_ceiling = float(y.max()) + 1

@@ -20,7 +20,7 @@ def trace(result: Result, row: Hashable) -> Figure:
     >>> import stackviz as sv
     >>> result = sv.Study(sv.load("iris"), folds=3).run(sv.Stack(["lda", "knn"]))
     >>> sv.plot.trace(result, 0).reading
-    'Its true class is setosa, in violet. The stack predicts setosa.'
+    "Its true class is setosa, in violet. The stack's likeliest class is setosa."
     """
     traced = result.trace(row)
     table = traced.predictions.rename(index=result.titles)
@@ -41,7 +41,7 @@ def trace(result: Result, row: Hashable) -> Figure:
             lambda title, label, value: f"{title} gives {label}: {value:.1%}",
         )
         subtitle = f"Probabilities while it was held out{_of_some_classes(traced)}"
-        reading = f"Its true class is {traced.true}, in violet. The stack predicts {traced.decision}."
+        reading = f"Its true class is {traced.true}, in violet. The stack's likeliest class is {traced.decision}."
     if traced.weights is not None:
         traces.append(marks.ANCHOR_FOR_NOTES)
         layout |= marks.margin_notes([*(f"weight {weight:z.2f}" for weight in traced.weights), ""])

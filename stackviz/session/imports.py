@@ -43,6 +43,14 @@ class Imports:
                 self.remove(other)
         self._keep(self.draft.but(files=self.draft.files | {id: upload.name}, source=None))
 
+    def take_dataset(self) -> None:
+        """Take the uploaded file that is on screen, in place of any files that have been imported already."""
+        source = self._session.source
+        upload = self._resources.workspace.upload(source)
+        if self.draft.source:
+            self.remove(*(id for id in self.draft.files if id != source))
+        self.add(upload)
+
     def remove(self, *ids: str) -> None:
         """Let go of these files. With the last one go the corrections."""
         files = {id: name for id, name in self.draft.files.items() if id not in ids}

@@ -44,7 +44,7 @@ def default_stack(data: Dataset) -> tuple[Stack, str]:
     else:
         learners.append(_boosting_regressor(n_rows) if is_regression else _boosting_classifier(n_rows))
     stack = Stack(learners)
-    return stack, f"The default stack is {stack}, chosen for {why}."
+    return stack, f"The default stack is {stack.describe(data.task)}, chosen for {why}."
 
 
 def _simple_classifiers(n_rows: int, n_classes: int, is_wide: bool) -> list[Learner]:

@@ -175,7 +175,7 @@ def test_a_refused_upload_is_not_listed_and_a_preset_stays_with_its_data(server,
     dashboard.go("Data")
     dashboard.upload("after.csv", as_upload(customers(90)).content)
     expect(dashboard.box("Folds")).to_have_value("5")
-    expect(dashboard.box("Meta learner")).to_have_value("pool")
+    expect(dashboard.box("Meta learner")).to_have_value("Weighted pool")
 
 
 def test_one_back_undoes_one_change_of_page(server, page):

@@ -87,7 +87,7 @@ def test_a_trial_fit_corrects_the_estimate_and_stored_fits_cost_nothing(tmp_path
 def test_the_default_stack_says_what_it_chose_and_ignores_what_the_labels_say():
     frame = blobs(40)
     result = study_of(frame, folds=2, blend=True).run()
-    assert f"The default stack is {result.stack}" in " ".join(result.notes)
+    assert f"The default stack is Weighted pool over {len(result.learners)} learners" in " ".join(result.notes)
     assert study_of(frame.assign(y=frame.y[::-1].to_numpy())).default_stack == result.stack
 
 

@@ -9,6 +9,7 @@ from stackviz.data import Dataset
 from stackviz.data.notes import quoted
 from stackviz.errors import StackvizError
 from stackviz.session import Session, Shown
+from stackviz.session.imports import Imports
 from stackviz.study.imported.names import names_a_fold, names_a_prediction
 from stackviz.ui import render
 from stackviz.ui.controls import guarded, mirror
@@ -63,7 +64,7 @@ def _predictions(session: Session) -> None:
     columns = session.raw.frame.columns
     if any(map(names_a_fold, columns)) or sum(map(names_a_prediction, columns)) > 1:
         with _line(GUESS, "Does this table hold predictions of your own models? To compare and blend those:"):
-            st.page_link(st.session_state.pages["import"], label="Import them")
+            st.button("Import them", size="small", on_click=guarded(Imports(session).take_dataset, then="import"))
 
 
 def _leaks(session: Session, data: Dataset) -> None:

@@ -93,11 +93,11 @@ def _largest(session: Session, result: Result) -> None:
 def _rows(session: Session, result: Result, rows: pd.DataFrame, name: str, words: str) -> None:
     """A list of rows under the `words` that say which they are, beside the one that is ticked or chosen."""
     st.markdown(f"**{count(len(rows), 'row')}** {render.literal(words)}.")
-    threshold = threshold_in_use(session, result)
-    if threshold is not None:
-        st.caption("The list and the chart beside it give each row its likeliest class, whatever your threshold.")
     if rows.empty:
         return
+    threshold = threshold_in_use(session, result)
+    if threshold is not None:
+        st.caption("This list gives each row its likeliest class. The reasons below use your threshold.")
     labels = rows.index[: render.MAX_ROWS]
     list_key = f"{name} {labels[0]} {len(rows)}"  # a chosen row is forgotten with its list
     left, right = st.columns(2, gap="medium")

@@ -33,8 +33,8 @@ def show_card(session: Session, result: Result) -> Any:
                 st.markdown(f":orange[:material/warning:] **{render.literal(verdict.caution)}**")
             evidence = f"{verdict.gain_text} {verdict.proof_text} {verdict.cost_text}"
             if verdict.stacked:
-                st.markdown(render.literal(f"{verdict.picked_text} {verdict.chance_text}"))
-                st.caption(render.literal(evidence))
+                st.markdown(render.literal(verdict.chance_text))
+                st.caption(render.literal(f"{verdict.picked_text} {evidence}"))
             else:
                 st.markdown(render.literal(f"{verdict.picked_text} {evidence}"))
         with figures, st.container(horizontal=True, horizontal_alignment="right", gap="medium"):
@@ -49,7 +49,7 @@ def show_next_step(session: Session, result: Result) -> None:
     step = result.next_step
     if step is None:
         return
-    st.markdown("**Next step**", width="content")
+    st.markdown("Next step:", width="content")
     st.button(
         render.literal(step.action),
         key="next step",

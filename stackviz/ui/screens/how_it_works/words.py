@@ -9,10 +9,9 @@ from stackviz.analysis.result import Result
 from stackviz.arrays import Floats
 from stackviz.data.notes import count
 from stackviz.engine.design import TEST, UNSCORED
-from stackviz.learners.stack import STACK
+from stackviz.learners.stack import STACK, Stack
 
 WEIGHT_DIGITS = 3
-TRY_A_POOL = "To see learned weights, choose Weighted pool as the Meta learner."
 
 
 class Slide(NamedTuple):
@@ -49,9 +48,10 @@ def folds(result: Result) -> Slide:
         lines.append(f"Rows with the same {schema.group} stay together. So a model is always tested on new groups.")
     if (fold_ids == UNSCORED).any() and schema.time:
         lines.append("The folds follow time: a model learns from the past, and predicts the future.")
-        lines.append("The first rows stay outside the folds. They have no past, so they are used only for training.")
         if schema.group:
-            lines[-1] += " Each group is scored in only one fold."
+            lines.append("Each fold scores its own groups in its own period. The other rows can serve only to train.")
+        else:
+            lines.append("The first rows stay outside the folds. They have no past, so they are only for training.")
     if len(lines) == 1:
         lines.append("A model is always tested on rows that it did not train on.")
     if result.design.blend:
@@ -117,17 +117,28 @@ def meta_learner(result: Result) -> Slide:
     inputs = "predictions" if result.is_regression else stack.features
     also = ", and your table's own columns" if result.meta.passthrough else ""
     lines = [f"Its inputs are the learners' out-of-fold {inputs}{also}. Its target is the true {result.data.target}."]
-    meta = stack.meta_title(result.data.task)
+    meta = _meta_as_subject(result)
+    hint = f"To see learned weights, {_way_to_a_pool(result)}."
     weights = rounds.final_weights(result)
     if stack.meta in ("mean", "vote"):
-        lines = [f"{meta} learns nothing from the table: every learner counts the same.", TRY_A_POOL]
+        lines = [f"{meta} learns nothing from the table: every learner counts the same.", hint]
     elif weights is None:
-        lines.append(f"{meta} learns a rule that has no single weight for each learner. {TRY_A_POOL}")
+        lines.append(f"{meta} learns a rule that has no single weight for each learner. {hint}")
     else:
         lines.append(_most_trusted(result, weights.round(WEIGHT_DIGITS)))
         if weights.min() < weights.max() / 2:
             lines.append("A good learner can get a small weight, if another learner already says the same.")
     return Slide("Train the meta learner on that table", lines)
+
+
+def _meta_as_subject(result: Result) -> str:
+    return "The second layer" if isinstance(result.stack.meta, Stack) else result.stack.meta_title(result.data.task)
+
+
+def _way_to_a_pool(result: Result) -> str:
+    if isinstance(result.stack.meta, Stack):
+        return "clear Second layer, under More"
+    return "choose Weighted pool as the Meta learner"
 
 
 def _most_trusted(result: Result, weights: Floats) -> str:
@@ -145,10 +156,10 @@ def one_row(result: Result, place: int) -> Slide:
     """What happens to the row at this place in the table."""
     traced = result.trace(result.data.frame.index[place])
     fold_id = result.plan.fold_ids[place]
-    meta = result.stack.meta_title(result.data.task)
+    meta = _meta_as_subject(result)
     if traced.terms is None:
         no_sum = f"{meta} is not a weighted sum, so it has no arithmetic. You see what goes in, and what comes out."
-        lines = [traced.rule or no_sum, "To see a sum, choose Weighted pool as the Meta learner."]
+        lines = [traced.rule or no_sum, f"To see a sum, {_way_to_a_pool(result)}."]
     else:
         lines = ["Multiply each learner's answer by its weight. Add these up, with the bias (a fixed correction)."]
         if result.stack.meta == "pool" and not result.is_regression:
