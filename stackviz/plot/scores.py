@@ -60,7 +60,7 @@ def fold_scores(result: Result, metric: str | None = None) -> Figure:
         f"{result.metric.title} by fold",
         f"{style.which_rows(result)} in {len(by_fold)} {'fold' if len(by_fold) == 1 else 'folds'}",
         style.sentences(
-            "Small dots are folds. The large dot is the score on all rows, and the bar is its interval.",
+            "Small dots are folds, the large dot is all rows, and the bar is its interval.",
             f"{guess} (the dotted line)." if is_baseline_drawn else f"{guess}.",
             f"{result.metric.title} is undefined in {n_undefined} of the folds." if n_undefined else "",
             "The stack was picked by its score, which makes that score optimistic." if result.picked else "",

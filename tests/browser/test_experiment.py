@@ -423,3 +423,11 @@ def test_the_dashboard_runs_its_fits_on_a_dask_cluster(serve, page, tmp_path):
         assert own.scheduler.n_tasks >= 16
         assert not server.family()[1:]  # it started no worker of its own
         server.stop()
+
+
+def test_a_table_that_waits_for_run_does_not_stand_over_the_result_of_another(server, page):
+    dashboard = Dashboard(page, saved(server, "iris")[1])
+    dashboard.sees("Accuracy by fold")
+    dashboard.upload("many.csv", as_upload(customers(40_000)).content)
+    dashboard.sees("on 40,000 rows of many.csv")
+    expect(page.get_by_text("Accuracy by fold")).to_have_count(0)

@@ -83,3 +83,13 @@ def test_a_result_with_own_estimators_opens_and_is_combined_another_way(page, tm
     dashboard.sees("Open the choice")
     dashboard.go("Predict")
     dashboard.sees("they cannot predict new rows")
+
+
+def test_predictions_given_to_the_sidebar_go_to_the_import_page_in_one_click(serve, page):
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=90)
+    table = pd.DataFrame({f"{name}_oof": y + rng.normal(0, 0.5, 90) for name in ("forest", "net")} | {"target": y})
+    dashboard = Dashboard(page, serve().url)
+    dashboard.upload("oof.csv", table.to_csv(index=False).encode())
+    dashboard.press("Import them")
+    dashboard.sees("The models are 'forest_oof' and 'net_oof'.")

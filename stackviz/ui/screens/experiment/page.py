@@ -40,7 +40,7 @@ def show(session: Session) -> None:
         if not is_current:  # a guess is best corrected before a long run
             alerts.of_table(session)
     address.update(session)
-    shown = session.shown
+    shown = status.result_to_draw(session)
     if shown is None:
         return
     result = shown.result

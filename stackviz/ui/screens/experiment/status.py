@@ -1,7 +1,7 @@
 """Brings the result up to date with the controls: at once if that is quick, else behind a Run button."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import streamlit as st
@@ -11,7 +11,7 @@ from stackviz.data import Dataset
 from stackviz.errors import StackvizError
 from stackviz.jobs import Job
 from stackviz.learners.stack import Stack
-from stackviz.session import Missing, Session
+from stackviz.session import Missing, Session, Shown
 from stackviz.ui import render
 from stackviz.ui.controls import guarded
 from stackviz.ui.progress import AT_ONCE, watch
@@ -37,6 +37,15 @@ def show(session: Session) -> None:
         _say_if_stale(session)
 
 
+def result_to_draw(session: Session) -> Shown | None:
+    """The last result, unless another table has been chosen and can be used: it would be taken for that table's."""
+    shown = session.shown
+    with suppress(StackvizError):
+        if shown and shown.source != session.source and session.data:
+            return None
+    return shown
+
+
 def _missing(session: Session, missing: Missing) -> None:
     st.warning(render.literal(missing.reason), icon=":material/link_off:")
     with st.container(horizontal=True):
@@ -46,7 +55,7 @@ def _missing(session: Session, missing: Missing) -> None:
 
 
 def _say_if_stale(session: Session) -> None:
-    if shown := session.shown:
+    if shown := result_to_draw(session):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f":orange[{STALE}]", width="content")
             if shown.experiment:
