@@ -17,10 +17,12 @@ def is_running(session: Session, topic: str, meanwhile: Meanwhile = None) -> boo
     return job is not None and is_busy(job, meanwhile)
 
 
-def start_button(session: Session, request: Request, label: str) -> None:
+def start_button(session: Session, request: Request, label: str, caption: str = "") -> None:
     """Offer to run what the controls ask, unless that is what the page shows."""
     saved = session.explorations(request.topic)
     if not (saved and saved[0].id == request.id):
+        if caption:
+            st.caption(render.literal(caption))
         st.button(label, key=f"start {request.topic}", type="primary", on_click=guarded(session.explore, request))
 
 

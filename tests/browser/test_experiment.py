@@ -392,7 +392,6 @@ def test_the_sidebar_keeps_its_values_from_page_to_page(server, page):
         }.items():
             expect(dashboard.box(label)).to_have_value(value)
     page.go_back()
-    page.go_back()
     dashboard.sees("178 usable rows")
 
 

@@ -31,10 +31,10 @@ def show(session: Session) -> None:
         )
     with right:
         st.subheader(lessons[key].question, anchor=False)
-        st.caption(render.literal(f"The sidebar has {explorations.starting_point(session)}."))
         if explorations.is_running(session, key):
             return
-        explorations.start_button(session, session.request("lesson", lesson=key), "Run this study")
+        start = f"A study starts from the sidebar: {explorations.starting_point(session)}."
+        explorations.start_button(session, session.request("lesson", lesson=key), "Run this study", start)
         if latest := explorations.latest(session, key):
             _finding(session, *latest)
 
