@@ -70,6 +70,8 @@ class Dashboard:
         return self.page.get_by_role("combobox", name=re.compile(f"{label}$")).first
 
     def choose(self, label, option):
+        self.box(label).scroll_into_view_if_needed()
+        self.page.wait_for_timeout(100)  # a scroll that ends after the click would close the list
         self.box(label).click()
         self.box(label).fill(option)
         self.page.get_by_role("option", name=option).first.click()
