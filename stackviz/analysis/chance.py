@@ -42,7 +42,9 @@ def evidence_of(result: Predictions) -> Evidence:
     gain_z, loss_z, best_z = np.clip(_z_scores(result), -MAX_Z, MAX_Z).tolist()
     meta = result.stack.meta
     on_labels = result.stack.features == "labels" and not result.is_regression
-    weighs = float(meta in WEIGHING and not on_labels and not result.picked)
+    # The trials shuffle their rows. In time order the weights go out of date, so they get no benefit of the doubt.
+    is_like_the_trials = not result.picked and result.data.times is None
+    weighs = float(meta in WEIGHING and not on_labels and is_like_the_trials)
     coarse = on_labels or meta == "vote" or getattr(meta, "key", None) == "tree"
     needs_detail = not isinstance(result.metric, FromCounts)
     return Evidence(gain_z, loss_z, best_z, weighs, weighs * gain_z, float(coarse and needs_detail))
