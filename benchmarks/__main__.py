@@ -47,6 +47,7 @@ ROWS: dict[str, Row] = {
     "reasons": reasons.real_tables,
     "reasons-wide": reasons.wide_tables,
     "tour": tour.tour,
+    "views": tour.views,
 }
 
 

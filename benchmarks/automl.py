@@ -21,7 +21,7 @@ from stackviz.analysis.metrics import METRICS
 
 PEER = Path(__file__).with_name("autogluon_peer.py")
 FIND_SECONDS = 60
-EVERY = 3  # rows that take a minute a table use only every third table
+EVERY = 4  # rows that take a minute a table use only every fourth table
 
 
 class Outcome(NamedTuple):

@@ -40,7 +40,7 @@ def experiment(bench: Bench) -> Figures:
         yield Figure(f"Whole experiment, {len(data):,} rows: times faster", theirs / ours, "×", detail, 2, 3)
     for name, stack in CHANGES.items():
         again = median(timed(lambda study=study, stack=stack: study.run(stack).scores)[0] for study in studies)
-        detail = f"{1000 * again:.0f} ms, to all eight metrics, against {theirs:.1f} s"
+        detail = f"{1000 * again:.0f} ms, to every metric, against {theirs:.1f} s"
         yield Figure(f"Another {name}, {len(data):,} rows: times faster", theirs / again, "×", detail, 100, 500)
 
 

@@ -19,6 +19,8 @@ VIEWS: dict[str, Callable[[sv.Result], object]] = {
     "next step": lambda result: result.next_step,
     "mistakes": lambda result: (result.mistake_map(), result.changed_rows(), result.suspect_rows()),
     "curves": lambda result: (result.curve("roc"), result.curve("calibration")),
+    "segments": lambda result: (result.segments("x1"), result.weak_segments()),
+    "diagram": sv.plot.stack,
     "threshold": lambda result: len(result.classes) == 2 and result.threshold(sv.Threshold(miss=5)),
 }
 
@@ -28,6 +30,7 @@ JOBS: dict[str, Callable[[sv.Study], object]] = {
     "importance": lambda study: study.importance(),
     "regions": lambda study: study.regions("x1", "x2"),
     "train and predict": lambda study: study.fit().predict(study.data.features),
+    "one row's reasons": lambda study: study.fit().reasons(study.data.features.head(1)),
 }
 
 
@@ -36,12 +39,28 @@ def tour(_: Bench) -> Figures:
         yield from _visit(f"{shape} ({size[0]:,} × {size[1]:,}, {size[2]} classes)", synthetic(*size))
 
 
+def views(_: Bench) -> Figures:
+    """Every view where many rows, classes and learners come together. The learners are the quickest there are."""
+    data = synthetic(100_000, 20, 26)
+    columns = list(data.features)
+    learners = [sv.Learner("lda", columns=columns[first : first + 9]) for first in range(12)]
+    result = sv.Study(data).run(sv.Stack(learners))
+    seconds = _view_seconds(result)
+    seconds["differences by ROC AUC"] = timed(lambda: result.judged_by("roc_auc").differences())[0]
+    name = "Slowest view, 100,000 rows, 26 classes, 12 learners"
+    yield Figure(name, max(seconds.values()), " s", _listed(seconds), 1.5, 0.5, at_most=True)
+
+
+def _view_seconds(result: sv.Result) -> dict[str, float]:
+    return {view: timed(lambda show=show: show(result))[0] for view, show in VIEWS.items()}
+
+
 def _visit(name: str, data: sv.Dataset) -> Figures:
     planning, study = timed(lambda: sv.Study(data))
     seconds, result = timed(study.run)
     yield Figure(f"Default stack, {name}", seconds, " s", f"{result.stack}; splits {planning:.2f} s")
-    views = {view: timed(lambda show=show: show(result))[0] for view, show in VIEWS.items()}
-    yield Figure(f"Slowest view, {name}", max(views.values()), " s", _listed(views), 1, at_most=True)
+    shown = _view_seconds(result)
+    yield Figure(f"Slowest view, {name}", max(shown.values()), " s", _listed(shown), 1, at_most=True)
     jobs = {job: timed(lambda work=work: work(study))[0] for job, work in JOBS.items()}
     yield Figure(f"Slowest job, {name}", max(jobs.values()), " s", _listed(jobs))
 
