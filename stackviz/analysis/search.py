@@ -71,7 +71,7 @@ class Search:
                 f"Keep all {len(kept)}: every smaller subset is clearly worse." if len(kept) > 1 else f"Keep {kept[0]}."
             )
         them = "it" if len(dropped) == 1 else "them"
-        return f"Drop {joined(dropped, 8)}: nothing clear is lost without {them}. Keep {joined(kept, 8)}."
+        return f"Drop {joined(dropped, 8)}: any loss without {them} is within noise. Keep {joined(kept, 8)}."
 
     def stack_of(self, learners: Sequence[str]) -> Stack:
         """The stack behind a row of the table."""

@@ -8,11 +8,10 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import bdtrc
 
-from stackviz.arrays import Bools, Ints
+from stackviz.arrays import Bools, Floats, Ints
 from stackviz.model.parts import Indexes, Part
 
 SPARE_BITS = 20  # a new row is taken for a trained one about once in 2**20
-IGNORED_BITS = np.uint64(16)  # of a number: about 11 digits count, which survive any file format
 SURPRISE = 0.001  # more matches than chance gives this rarely are not put down to chance
 
 
@@ -63,14 +62,19 @@ def row_hashes(features: pd.DataFrame, salt: int, n_bits: int) -> Ints:
 def _as_words(values: pd.Series) -> Any:
     """Each cell as 64 bits, whatever the column's storage."""
     if values.dtype.kind == "M":
-        values = (values - pd.Timestamp(0, tz=values.dt.tz).as_unit("us")) / np.timedelta64(1, "s")
+        seconds = (values - pd.Timestamp(0, tz=values.dt.tz).as_unit("us")) / np.timedelta64(1, "s")
+        return _bits(seconds.round().to_numpy(dtype=float, na_value=np.nan))
     if values.dtype.kind in "fiub":
-        numbers = values.to_numpy(dtype=float, na_value=np.nan) + 0.0  # which turns -0 into 0
-        bits = np.where(np.isnan(numbers), np.inf, numbers).view(np.uint64)
-        return (bits + (np.uint64(1) << (IGNORED_BITS - np.uint64(1)))) >> IGNORED_BITS
+        # Only the digits of a float32 count, since they survive every file format and a cast to save memory.
+        return _bits(values.to_numpy(dtype=np.float32, na_value=np.nan).astype(float))
     codes, texts = pd.factorize(values)
     words = [int.from_bytes(blake2b(str(text).encode(errors="replace"), digest_size=8).digest()) for text in texts]
     return np.array([*words, 0], dtype=np.uint64)[codes]
+
+
+def _bits(numbers: Floats) -> Any:
+    """One pattern for each number: -0 becomes 0, and every NaN infinity."""
+    return np.where(np.isnan(numbers), np.inf, numbers + 0.0).view(np.uint64)
 
 
 def _mixed(words: Any) -> Any:

@@ -26,7 +26,7 @@ def test_from_five_models_to_the_two_to_drop_and_a_blend(serve, page):
     give(dashboard, file_for_each(table))
     dashboard.sees("The truth is 'target' (2 classes).")
     dashboard.press("Import 5 models")
-    dashboard.sees("Drop old_forest and guess: nothing clear is lost without them. Keep forest, net and svm.")
+    dashboard.sees("Drop old_forest and guess: any loss without them is within noise. Keep forest, net and svm.")
     dashboard.choose("Metric", "Log loss")
     dashboard.sees("log loss (")
     dashboard.press("Use these 3")

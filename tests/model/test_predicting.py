@@ -101,6 +101,10 @@ def test_only_rows_that_it_was_not_trained_on_are_scored(model, frame, tmp_path)
     assert "trained on every one" in notes[-1]
 
 
+def test_trained_rows_are_known_after_a_cast_to_float32(model, frame):
+    assert model.score_rows(frame.astype({"bill_length_mm": "float32", "bill_depth_mm": "float32"})).scores is None
+
+
 def test_trained_rows_of_every_kind_of_column_are_known_in_a_saved_model(tmp_path):
     path = Path(__file__).parents[2] / "sample_data" / "generated_churn.csv"
     sv.save_model(sv.Study(sv.load(path), folds=2, n_jobs=1).fit(sv.Stack(["lda"])), tmp_path / "model")
