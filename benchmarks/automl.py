@@ -20,6 +20,7 @@ from stackviz.analysis.choosing import SMOOTH_LOSS
 from stackviz.analysis.metrics import METRICS
 
 PEER = Path(__file__).with_name("autogluon_peer.py")
+MAX_ROWS = 50_000  # on the one longer table, AutoGluon takes more than five minutes
 FIND_SECONDS = 60
 EVERY = 4  # rows that take a minute a table use only every fourth table
 
@@ -57,7 +58,7 @@ def find(bench: Bench) -> Figures:
 def _tables(bench: Bench, task: str) -> list[sv.Dataset]:
     if bench.data is None or not (bench.data / "tables.csv").is_file():
         raise Skipped("needs --data with a tables.csv")
-    listed = held_out_tables(bench.data)
+    listed = held_out_tables(bench.data).query(f"rows <= {MAX_ROWS}")
     return [
         sv.load(bench.data / table.file, table.target, task=task) for table in listed[listed.task == task].itertuples()
     ]
