@@ -21,6 +21,7 @@ FALSE_ALARM_RATE = 0.05  # the chance that noise alone yields any weak segment, 
 LEAST_EXCESS = 1.25  # a weak segment fails at least this many times as often as the other rows
 LARGE_ERROR = 0.8  # in regression a row fails if its error is above this quantile
 MAX_CELLS = 5_000_000  # rows times columns that are scanned
+MAX_COLUMNS = 200  # that are scanned
 MAX_WEAK = 5
 
 
@@ -75,7 +76,7 @@ def weak_segments(result: Predictions, threshold: float | None = None) -> pd.Dat
     Each segment's failures are set against those of the other rows by Fisher's exact test, with Bonferroni's
     correction for the number of segments tried.
     """
-    frame = result.data.frame.drop(columns=result.data.target)
+    frame = _scanned_columns(result.data.frame.drop(columns=result.data.target))
     scorer = result.scorer()
     places = thinned(np.arange(len(scorer.y)), max(2000, MAX_CELLS // max(frame.shape[1], 1)))
     failures = _failures(result, threshold)
@@ -97,6 +98,12 @@ def weak_segments(result: Predictions, threshold: float | None = None) -> pd.Dat
     weak = table[is_weak].sort_values("p", kind="stable").drop_duplicates("column").head(MAX_WEAK)
     sentences = [_sentence(result, segment) for segment in weak.itertuples()]
     return weak.drop(columns="p").assign(sentence=sentences).reset_index(drop=True)
+
+
+def _scanned_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """Of a wide table, the columns of words and dates, then the first columns of numbers."""
+    is_number = [dtype.kind == "f" for dtype in frame.dtypes]
+    return frame.iloc[:, np.sort(np.argsort(is_number, kind="stable")[:MAX_COLUMNS])]
 
 
 def _is_wrong(result: Predictions, threshold: float | None) -> Bools:

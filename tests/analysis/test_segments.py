@@ -69,3 +69,11 @@ def test_noise_rarely_yields_a_weak_segment(rows_per_person):
         options = {"group": "person"} if rows_per_person > 1 else {"ignore": "person"}
         n_alarms += not run(frame, **options).weak_segments().empty
     assert n_alarms <= 2
+
+
+def test_in_a_wide_table_a_column_of_words_is_scanned_wherever_it_stands():
+    rng = np.random.default_rng(0)
+    frame = blobs(600, apart=4, columns=250).assign(shop=rng.choice(["north", "south"], 600))
+    frame["y"] = frame.y.mask(frame.shop == "south", rng.integers(2, size=600))
+    stack = sv.Stack([sv.Learner("lda", columns=["x0", "x1"])])
+    assert run(frame, stack).weak_segments().segment[0] == "south"
